@@ -1,0 +1,41 @@
+"""A labelled dataset as it was read, and one split of its rows."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dimsweep.inference.inputs import Schema
+from dimsweep.inference.step import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Every labelled row of a dataset."""
+
+    name: str
+    # (rows, columns) in the narrowest exact dtype, as `schema.to_matrix` gives them: NaN where a
+    # value is missing, and a category's number for text.
+    features: Array
+    labels: Array  # (rows,) positions in `classes`
+    classes: list[Any]  # the user's own labels, as Python str, int, float or bool
+    schema: Schema
+    fingerprint: str  # of all that can change a result; not of the path or the file format
+    row_numbers: Array  # (rows,) each row's position in the input, from 0
+    groups: Array | None = None  # (rows,) integers; rows that share one stay on one side
+    own_split: dict[str, Array] = field(default_factory=dict)  # "validation", "test" -> positions
+    summary: str = ""  # one line on what was read
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Sorted positions in a source. Training rows hold every class."""
+
+    train: Array
+    validation: Array
+    test: Array
+    fingerprint: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    source: Source
+    split: Split
