@@ -1,0 +1,108 @@
+"""Two approximations of the Hessian, each able to solve for a Newton step."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from dimsweep.classifiers.logistic.problem import Problem
+from dimsweep.inference.step import Array
+
+MAX_DENSE_UNKNOWNS = 8192  # 256 MB in float32
+ROWS_PER_FEATURE = 12
+
+
+def _sample(problem: Problem, weights: Array, size: int) -> Array:
+    """Rows R, chosen by weight, for which R.T @ R estimates the weighted sum of outer products."""
+    if size >= problem.rows:
+        return np.asarray(problem.design * np.sqrt(weights)[:, None])
+    totals = np.cumsum(weights, dtype=np.float64)
+    stride = totals[-1] / size
+    picks = np.searchsorted(totals, (np.arange(size) + 0.5) * stride)
+    chosen, counts = np.unique(picks, return_counts=True)
+    # A row heavier than the stride is always picked, so it can carry its exact weight.
+    carried = np.where(weights[chosen] > stride, weights[chosen], counts * stride)
+    rows: Array = problem.design[chosen]
+    rows *= np.sqrt(carried).astype(rows.dtype)[:, None]
+    return rows
+
+
+def _sample_size(problem: Problem) -> int:
+    return min(problem.rows, max(500, ROWS_PER_FEATURE * problem.design.shape[1]))
+
+
+class Factored:
+    """Classes x features as a Kronecker product: rough, but small and quick for any size."""
+
+    def __init__(self, problem: Problem) -> None:
+        rows = _sample(problem, problem.shares, _sample_size(problem))[:, 1:]
+        scatter = (rows.T @ rows).astype(np.float64)
+        variances, self._axes = np.linalg.eigh(scatter)
+        # Rounding hides variances below this floor.
+        floor = np.finfo(rows.dtype).eps * (scatter.diagonal() @ self._axes**2)
+        self._variances = np.concatenate([[1], np.maximum(variances, floor)])
+        self._problem = problem
+
+    def update(self, probabilities: Array) -> None:
+        weighted = probabilities * self._problem.shares
+        coupling = (weighted @ probabilities.T).astype(np.float64)
+        values, self._class_axes = np.linalg.eigh(np.diag(coupling.sum(axis=1)) - coupling)
+        values = np.maximum(values, values[1])
+        self._stiffness = np.outer(self._variances, values) + self._problem.penalty + 1e-30
+
+    def solve(self, gradient: Array) -> Array:
+        turned: Array = gradient @ self._class_axes
+        turned[1:] = self._axes.T @ turned[1:]
+        turned /= self._stiffness
+        turned[1:] = self._axes @ turned[1:]
+        return np.asarray(turned @ self._class_axes.T)
+
+
+class Dense:
+    """The Cholesky factor of the whole Hessian, estimated for each pair of classes from the rows
+    that confuse them. Unknowns are ordered by feature, so its leading block serves fewer features.
+    """
+
+    def __init__(self, factor: Array) -> None:
+        self.factor = np.asfortranarray(factor)
+        self._triangular_solve = blas.get_blas_funcs("trsv", [factor])
+
+    @classmethod
+    def estimate(cls, problem: Problem, probabilities: Array) -> "Dense | None":
+        width, classes = problem.design.shape[1], problem.classes
+        hessian = np.zeros((width, classes, width, classes), problem.design.dtype)
+        own = np.zeros((classes, width, width), hessian.dtype)
+        weighted, size = probabilities * problem.shares, _sample_size(problem)
+        for a, b in combinations(range(classes), 2):
+            rows = _sample(problem, weighted[a] * probabilities[b], size)
+            block = rows.T @ rows
+            own[a] += block
+            own[b] += block
+            hessian[:, a, :, b] = hessian[:, b, :, a] = -block
+        for a in range(classes):
+            hessian[:, a, :, a] = own[a]
+        # Shifting all classes at once has no curvature. No step goes that way, so any will do.
+        feature = np.arange(width)
+        hessian[feature, :, feature, :] += own[:, feature, feature].mean(axis=0)[:, None, None]
+        matrix = hessian.reshape(width * classes, -1)
+        diagonal = matrix.diagonal() * (1 + 30 * np.finfo(matrix.dtype).eps)
+        np.fill_diagonal(matrix, diagonal + np.repeat(problem.penalty, classes))
+        cholesky = lapack.get_lapack_funcs("potrf", [matrix])
+        factor, failed = cholesky(matrix.T, lower=True, overwrite_a=True, clean=False)
+        return None if failed else cls(factor)
+
+    @staticmethod
+    def cost(problem: Problem) -> float:
+        """How many iterations take as long as one `estimate`; infinite if it would not fit."""
+        width, classes = problem.design.shape[1], problem.classes
+        if width * classes > MAX_DENSE_UNKNOWNS:
+            return np.inf
+        # In multiply-adds of a large matrix product; memory-bound passes count many times over.
+        pair = _sample_size(problem) * width * (width / 2 + 40) + 150 * problem.rows + 3e6
+        whole = classes * (classes - 1) / 2 * pair + (width * classes) ** 2 * (width * classes / 6 + 150)
+        return float(whole / (problem.rows * (width * (2 * classes + 20) + 150 * classes) + 8e6))
+
+    def solve(self, gradient: Array) -> Array:
+        half = self._triangular_solve(self.factor, gradient.ravel(), lower=True)
+        step = self._triangular_solve(self.factor, half, lower=True, trans=1)
+        return np.asarray(step, dtype=np.float64).reshape(gradient.shape)

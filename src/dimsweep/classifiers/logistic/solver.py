@@ -1,0 +1,122 @@
+"""L-BFGS, preconditioned by an estimate of the Hessian."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from dimsweep.classifiers.logistic.curvature import Dense, Factored
+from dimsweep.classifiers.logistic.problem import Problem
+from dimsweep.inference.step import Array
+
+TOLERANCE = 1e-6  # on the objective's estimated distance from its minimum, relative
+MEMORY = 20
+FACTORED_UPDATE_INTERVAL = 8
+
+Pair = tuple[Array, Array]  # a step, and the change of gradient over it
+
+
+@dataclass(frozen=True)
+class Point:
+    weights: Array
+    logits: Array
+    objective: float
+    probabilities: Array
+    residuals: Array
+
+
+@dataclass(frozen=True)
+class Solution:
+    weights: Array
+    hessian: Dense | None
+    objective: float
+    iterations: int
+    converged: bool
+
+
+def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: int) -> Solution:
+    point = _point(problem, start, problem.logits(start))
+    gradient = problem.gradient(point.weights, point.residuals)
+    pairs: deque[Pair] = deque(maxlen=MEMORY)
+    factored: Factored | None = None
+    objectives = [point.objective]
+    # A dense estimate is bought once the iterations since the last have cost as much as it will.
+    price = max(2.0, Dense.cost(problem))
+    due = price if hessian is None else max(price, 12)
+    for iteration in range(max_iter):
+        if iteration >= due:
+            hessian = None  # frees its memory first
+            hessian = Dense.estimate(problem, point.probabilities)
+            due = iteration + max(price, iteration / 4)
+            pairs.clear()
+        if hessian is None and (factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0):
+            factored = factored or Factored(problem)
+            factored.update(point.probabilities)
+        curvature = hessian or factored
+        assert curvature is not None
+        direction = -_solve(gradient, pairs, curvature)
+        slope = float(np.vdot(gradient, direction))
+        # The Newton decrement is only as good as the Hessian, so progress must have stalled too.
+        window = 2 if hessian else max(10, iteration // 5)
+        progress = objectives[-1 - window] - point.objective if iteration >= window else np.inf
+        limit = TOLERANCE * point.objective
+        if -slope / 2 <= limit and progress <= 10 * limit:
+            return Solution(point.weights, hessian, point.objective, iteration, True)
+        following = _line_search(problem, point, direction, slope)
+        if following is None:  # rounding hides any further descent
+            return Solution(point.weights, hessian, point.objective, iteration, -slope <= 10 * limit)
+        new_gradient = problem.gradient(following.weights, following.residuals)
+        step, change = following.weights - point.weights, new_gradient - gradient
+        if np.vdot(step, change) > 0:
+            pairs.append((step, change))
+        point, gradient = following, new_gradient
+        objectives.append(point.objective)
+    return Solution(point.weights, hessian, point.objective, max_iter, False)
+
+
+def _point(problem: Problem, weights: Array, logits: Array) -> Point:
+    objective, probabilities = problem.evaluate(weights, logits)
+    return Point(weights, logits, objective, probabilities, problem.residuals(probabilities))
+
+
+def _solve(gradient: Array, pairs: deque[Pair], curvature: Dense | Factored) -> Array:
+    """The two-loop recursion, with `curvature` as the initial Hessian."""
+    vector = gradient.copy()
+    amounts = []
+    for step, change in reversed(pairs):
+        amounts.append(np.vdot(step, vector) / np.vdot(step, change))
+        vector -= amounts[-1] * change
+    vector = curvature.solve(vector)
+    if pairs and isinstance(curvature, Factored):  # it has the shape of the Hessian, not the size
+        step, change = pairs[-1]
+        vector *= np.vdot(step, change) / np.vdot(change, curvature.solve(change))
+    for (step, change), amount in zip(pairs, reversed(amounts), strict=True):
+        vector += (amount - np.vdot(change, vector) / np.vdot(step, change)) * step
+    return vector
+
+
+def _line_search(problem: Problem, point: Point, direction: Array, slope: float) -> Point | None:
+    """Logits are linear in the weights, so trying a step length needs no matrix product."""
+    shift = problem.logits(direction)
+    best = None
+    length, short, short_slope = 1.0, 0.0, slope
+    long, long_slope = np.inf, 0.0
+    for _ in range(20):
+        tried = _point(problem, point.weights + length * direction, point.logits + length * shift)
+        new_slope = float(
+            np.vdot(tried.residuals, shift) + np.vdot(problem.penalty * tried.weights, direction)
+        )
+        if tried.objective < (best or point).objective:
+            best = tried
+        if best is tried and abs(new_slope) <= 0.6 * -slope:
+            break
+        if new_slope < 0:
+            short, short_slope = length, new_slope
+        else:
+            long, long_slope = length, new_slope
+        if long == np.inf:
+            length *= 3
+        else:
+            secant = short_slope / (short_slope - long_slope)
+            length = short + (long - short) * float(np.clip(secant, 0.05, 0.9))
+    return best

@@ -1,0 +1,100 @@
+"""Classifiers that compare a row with stored training rows."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from .step import Array, Predictor, blocks
+
+
+def in_threads(function: Any, items: list[Any]) -> list[Any]:
+    """Map on as many threads as BLAS may use, each with one BLAS thread."""
+    if len(items) < 3:
+        return [function(item) for item in items]
+    pools = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(max(pools, default=1)) as threads:
+        return list(threads.map(function, items))
+
+
+@dataclass(frozen=True, eq=False)
+class SupportVectors(Predictor):
+    """One-against-one voting, with the coefficients laid out as libsvm does."""
+
+    vectors: Array  # (support vectors, k), ordered by class
+    counts: Array  # (classes,) support vectors of each class
+    coefficients: Array  # (classes - 1, support vectors), against each other class in turn
+    intercepts: Array  # (pairs,) in the order (0, 1), (0, 2), ...
+    kernel: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    def predict(self, codes: Array) -> Array:
+        parts = [codes[block] for block in blocks(len(codes), len(self.counts) ** 2 + 4096)]
+        return np.concatenate(in_threads(self._vote, parts))
+
+    @cached_property
+    def _centre(self) -> Array:
+        # Distances ignore a shift, and lose fewer digits near the origin.
+        return np.asarray(self.vectors.mean(axis=0, dtype=np.float64) * (self.kernel == "rbf"))
+
+    @cached_property
+    def _by_class(self) -> list[tuple[Array, Array]]:
+        """Each class's vectors, extended as `_kernel` needs, and their coefficients."""
+        vectors = self.vectors - self._centre
+        if self.kernel == "rbf":
+            squares = np.einsum("ij,ij->i", vectors, vectors)
+            vectors = np.column_stack([2 * vectors, -squares, -np.ones(len(vectors))])
+        cuts = np.cumsum(self.counts)[:-1]
+        parts = zip(np.split(vectors, cuts), np.split(self.coefficients.T, cuts), strict=True)
+        if self.kernel == "linear":
+            return [(weights.T @ part, np.eye(weights.shape[1])) for part, weights in parts]
+        return [(self.gamma * part, weights) for part, weights in parts]
+
+    def _kernel(self, products: Array) -> Array:
+        if self.kernel == "rbf":
+            return np.asarray(np.exp(products, out=products))
+        if self.kernel == "poly":
+            return (products + self.coef0) ** self.degree
+        if self.kernel == "sigmoid":
+            return np.asarray(np.tanh(products + self.coef0))
+        return products
+
+    def _vote(self, codes: Array) -> Array:
+        rows = codes - self._centre
+        if self.kernel == "rbf":  # one product then gives -gamma |row - vector|^2
+            rows = np.column_stack([rows, np.ones(len(rows)), np.einsum("ij,ij->i", rows, rows)])
+        sums = np.stack([self._kernel(rows @ part.T) @ w for part, w in self._by_class], axis=1)
+        classes = len(self.counts)
+        first, second = np.triu_indices(classes, 1)
+        margins = sums[:, first, second - 1] + sums[:, second, first] + self.intercepts
+        winners = np.where(margins > 0, first, second) + classes * np.arange(len(rows))[:, None]
+        votes = np.bincount(winners.ravel(), minlength=classes * len(rows))
+        return np.asarray(votes.reshape(-1, classes).argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours(Predictor):
+    """The training codes. scikit-learn's search over them is built from them when needed."""
+
+    codes: Array  # (rows, k)
+    labels: Array  # (rows,)
+    n_neighbors: int
+    weights: str
+
+    def _search(self) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        search = KNeighborsClassifier(self.n_neighbors, weights=self.weights)
+        return search.fit(self.codes.astype(np.float64), self.labels)
+
+    def predict(self, codes: Array) -> Array:
+        return np.asarray(self.probabilities(codes).argmax(axis=1))
+
+    def probabilities(self, codes: Array) -> Array:
+        rows = np.ascontiguousarray(codes, dtype=np.float64)
+        return np.asarray(self._search().predict_proba(rows))
