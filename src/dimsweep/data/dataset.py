@@ -22,6 +22,7 @@ class Source:
     row_numbers: Array  # (rows,) each row's position in the input, from 0
     groups: Array | None = None  # (rows,) integers; rows that share one stay on one side
     own_split: dict[str, Array] = field(default_factory=dict)  # "validation", "test" -> positions
+    incomplete: list[int] = field(default_factory=list)  # the columns that hold a NaN
     summary: str = ""  # one line on what was read
 
 

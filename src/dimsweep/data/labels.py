@@ -1,0 +1,71 @@
+"""Turns a user's labels into class numbers, and refuses what cannot be classes."""
+
+from typing import Any
+
+import numpy as np
+
+from dimsweep.data.wording import counted
+from dimsweep.errors import InputError
+from dimsweep.inference.cells import TRUTH_VALUES, as_number, distinct_texts
+from dimsweep.inference.step import Array
+
+
+def number_values(values: Array) -> tuple[Array, list[Any]]:
+    """Return each row's position among the sorted distinct values (-1 if missing), and those."""
+    if values.dtype.kind not in "biuf":
+        codes, texts = distinct_texts(values)
+        typed = _typed(texts)
+        distinct = sorted({value for value in typed if value is not None})
+        positions = {value: position for position, value in enumerate(distinct)}
+        return np.array([positions.get(value, -1) for value in typed])[codes], distinct
+    present = np.isfinite(values)
+    found = np.unique(values[present])
+    numbers = np.where(present, np.searchsorted(found, values), -1)
+    whole = values.dtype.kind == "f" and bool((found % 1 == 0).all())
+    return numbers, [int(value) for value in found] if whole else found.tolist()
+
+
+def own_labels(values: Array) -> Array:
+    """The labels as training would spell them, with None where one is missing."""
+    numbers, distinct = number_values(values)
+    if (numbers >= 0).all() and not isinstance(distinct[0], str):
+        return np.array(distinct)[numbers]
+    return np.array([*distinct, None], dtype=object)[numbers]
+
+
+def why_not_classes(numbers: Array, distinct: list[Any]) -> str | None:
+    """The reason why numbered values cannot be the label, if there is one."""
+    sizes = np.bincount(numbers[numbers >= 0])
+    rows, count = int(sizes.sum()), len(distinct)
+    if count < 2:
+        return f"has the single value {distinct[0]!r}" if count else "is empty"
+    found = f"{counted(count, 'different value')} in {counted(rows, 'row')}"
+    if isinstance(distinct[0], float) and (count > 20 or rows < 3 * count):
+        return f"is continuous ({found}), and dimsweep does not do regression"
+    if count == rows or (count > 10 and count > 0.9 * rows):
+        return f"is a row number, an ID or a continuous target ({found})"
+    # Class numbers leave few gaps. Prices and counts leave many, and many occur only once.
+    scattered = isinstance(distinct[0], int) and distinct[-1] - distinct[0] > 1.2 * count
+    if scattered and count > 30 and (sizes == 1).mean() > 0.25:
+        return f"is continuous ({found}), and dimsweep does not do regression"
+    return None
+
+
+def check_classes(numbers: Array, distinct: list[Any], name: str | None) -> None:
+    if reason := why_not_classes(numbers, distinct):
+        subject = f"the label {name!r}" if name else "the label"
+        raise InputError(f"{subject} {reason}: give a label that holds two or more classes")
+
+
+def _typed(texts: list[str | None]) -> list[Any]:
+    """Numbers or truth values if that is all there is, so that every format gives one answer."""
+    present = {text for text in texts if text is not None}
+    if all(text.lower() in TRUTH_VALUES for text in present):
+        return [None if text is None else text.lower() == "true" for text in texts]
+    numbers = {text: as_number(text) for text in present}
+    finite = [number for number in numbers.values() if number is not None and np.isfinite(number)]
+    padded = any(text[0] == "0" and text[1:2].isdigit() for text in present)  # codes such as 007
+    if len(finite) < len(present) or padded or max(map(abs, finite)) > 2**53:
+        return texts
+    kind = int if all(number.is_integer() for number in finite) else float
+    return [None if text is None else kind(numbers[text] or 0) for text in texts]

@@ -1,0 +1,77 @@
+"""What every kind of input is turned into, before its labels are checked and numbered."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dimsweep.errors import InputError
+from dimsweep.inference.inputs import Schema
+from dimsweep.inference.step import Array
+
+TRAIN, VALIDATION, TEST = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    features: Array  # (rows, schema.width), as `schema.to_matrix` gives them
+    labels: Array  # (rows,) the user's own; None or NaN where a row has none
+    schema: Schema
+    label_name: str | None = None
+    groups: Array | None = None  # (rows,) any values
+    sides: Array | None = None  # (rows,) TRAIN, VALIDATION or TEST, if the input has its own split
+    notes: list[str] = field(default_factory=list)  # for the summary
+
+    def with_test_rows(self, data: Any, labels: Array) -> "Samples":
+        """Add raw input as test rows. It is read as a fitted model would read it."""
+        if self.sides is not None and TEST in self.sides:
+            raise InputError("the data already holds test rows, so give no others")
+        try:
+            features = self.schema.to_matrix(data)
+        except ValueError as error:
+            raise InputError(f"the test rows do not match the training rows: {error}") from error
+        if len(features) != len(labels):
+            raise InputError(f"there are {len(features):,} test rows but {len(labels):,} labels")
+        sides = np.full(len(self.labels), TRAIN) if self.sides is None else self.sides
+        no_group = np.full(len(labels), None)
+        return replace(
+            self,
+            features=np.concatenate([self.features, features]),
+            labels=np.concatenate([self.labels.astype(object), labels.astype(object)]),
+            groups=None if self.groups is None else np.concatenate([self.groups, no_group]),
+            sides=np.concatenate([sides, np.full(len(labels), TEST)]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    """Rows to give to a fitted model."""
+
+    data: Any  # raw input for `Schema.to_matrix`
+    names: Array  # (rows,) file names for images, and otherwise row numbers
+    labels: Array | None  # (rows,) the user's own; None or NaN where a row has none
+
+
+def array_schema(
+    array: Array, image_shape: Sequence[int] | None = None, *, column_major: bool = False
+) -> Schema:
+    """The schema of (rows, features), or of images shaped (rows, h, w) or (rows, h, w, c)."""
+    width = math.prod(array.shape[1:])
+    if image_shape is None and (array.ndim == 3 or (array.ndim == 4 and array.shape[3] <= 4)):
+        image_shape = array.shape[1:]
+    shape = checked_image_shape(image_shape, width)
+    return Schema(width, image_shape=shape, column_major=column_major and shape is not None)
+
+
+def checked_image_shape(shape: Sequence[int] | None, width: int) -> list[int] | None:
+    if shape is None:
+        return None
+    sides = [int(side) for side in shape]
+    if len(sides) not in (2, 3) or min(sides) < 1 or math.prod(sides) != width:
+        raise InputError(
+            f"data.image_shape={sides} does not fit rows of {width:,} features: "
+            "give [height,width] or [height,width,channels] with that product"
+        )
+    return sides[:2] if sides[2:] == [1] else sides

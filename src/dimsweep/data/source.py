@@ -1,0 +1,120 @@
+"""Checks samples, and makes them a source: the one end of every way to load data."""
+
+import hashlib
+import json
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from dimsweep.data.dataset import Source
+from dimsweep.data.labels import check_classes, number_values
+from dimsweep.data.matrix import count_missing, narrowed
+from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
+from dimsweep.data.wording import counted, listed
+from dimsweep.errors import InputError
+from dimsweep.inference.step import Array
+
+
+def build_source(name: str, samples: Samples, class_names: list[str] | None = None) -> Source:
+    """`class_names` replace the labels, in their sorted order."""
+    if not samples.features.size:
+        raise InputError(f"{name} has no rows or no features to learn from")
+    labels, classes = number_values(samples.labels)
+    check_classes(labels, classes, samples.label_name)
+    rows = np.flatnonzero(labels >= 0)
+    unlabelled = len(labels) - len(rows)
+    features = narrowed(samples.features[rows] if unlabelled else samples.features)
+    missing = count_missing(features)
+    source = Source(
+        name=name,
+        features=features,
+        labels=labels[rows],
+        classes=class_names or classes,
+        schema=samples.schema,
+        fingerprint="",
+        row_numbers=rows,
+        groups=None if samples.groups is None else _number_groups(samples.groups[rows]),
+        own_split={} if samples.sides is None else _own_split(samples.sides[rows]),
+        incomplete=np.flatnonzero(missing).tolist(),
+    )
+    _check_training_classes(source)
+    notes = [*samples.notes, *_notes(source, unlabelled, int(missing.sum()))]
+    summary = "; ".join([_headline(source, samples.label_name), *notes])
+    return replace(source, fingerprint=_fingerprint(source), summary=summary)
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of arrays and JSON values."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype.str}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).data)
+        else:
+            hasher.update(json.dumps(part).encode())
+    return hasher.hexdigest()[:16]
+
+
+def _fingerprint(source: Source) -> str:
+    layout = asdict(source.schema) | {"reading": None}
+    own = [source.own_split.get(side) for side in ("validation", "test")]
+    rows = (source.features, source.labels, source.row_numbers, source.groups)
+    return digest(*rows, *own, source.classes, layout)
+
+
+def _number_groups(values: Array) -> Array:
+    """A row without a group is a group of its own."""
+    groups, distinct = number_values(values)
+    return np.where(groups < 0, len(distinct) + np.arange(len(groups)), groups)
+
+
+def _own_split(sides: Array) -> dict[str, Array]:
+    found = {"validation": sides == VALIDATION, "test": sides == TEST}
+    return {name: np.flatnonzero(chosen) for name, chosen in found.items() if chosen.any()}
+
+
+def _sides(source: Source) -> Array:
+    sides = np.full(len(source.labels), TRAIN)
+    for name, positions in source.own_split.items():
+        sides[positions] = TEST if name == "test" else VALIDATION
+    return sides
+
+
+def _check_training_classes(source: Source) -> None:
+    sizes = np.bincount(source.labels[_sides(source) == TRAIN], minlength=len(source.classes))
+    if absent := [repr(source.classes[number]) for number in np.flatnonzero(sizes == 0)]:
+        raise InputError(
+            f"no training row of {source.name} has the class {listed(absent)}: "
+            "add some, or remove that class from the validation and test rows"
+        )
+
+
+def _headline(source: Source, label_name: str | None) -> str:
+    rows, width = source.features.shape
+    shape = source.schema.image_shape
+    images = f" ({' x '.join(map(str, shape))} images)" if shape else ""
+    label = f", label {label_name}" if label_name else ""
+    return (
+        f"{source.name}: {counted(rows, 'row')}, {counted(width, 'feature')}{images}, "
+        f"{counted(len(source.classes), 'class')}{label}"
+    )
+
+
+def _notes(source: Source, unlabelled: int, missing: int) -> list[str]:
+    notes = []
+    if unlabelled:
+        notes.append(f"left out {counted(unlabelled, 'row')} without a label")
+    if missing:
+        notes.append(f"{counted(missing, 'missing value')} imputed")
+    if text := source.schema.text_columns:
+        notes.append(f"text encoded in {listed(map(source.schema.name_of, text))}")
+    if source.groups is not None:
+        training = _sides(source) == TRAIN
+        notes.append(counted(len(np.unique(source.groups[training])), "group"))
+        if np.isin(source.groups[~training], source.groups[training]).any():
+            notes.append("the data's own split cuts through groups")
+    if source.own_split:
+        sizes = (f"{len(rows):,} {side}" for side, rows in source.own_split.items())
+        notes.append(f"its own {' and '.join(sizes)} rows")
+    return notes

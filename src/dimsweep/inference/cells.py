@@ -1,0 +1,75 @@
+"""What one cell of a table means. Training and prediction share these rules."""
+
+import math
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from .step import Array
+
+MISSING_MARKS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"}
+# Among text, these may well name a category or a class.
+MISSING_NUMBER_MARKS = {
+    *("-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "none", "missing", "unknown"),
+    *("n.a.", "n.d.", "nd", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
+}
+TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+def clean(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def as_text(cell: Any) -> str | None:
+    """None if the cell is missing. 3, 3.0 and " 3 " all give "3"."""
+    if isinstance(cell, bytes):
+        cell = cell.decode(errors="replace")
+    if isinstance(cell, float | np.floating) and float(cell).is_integer():
+        cell = int(cell)
+    text = clean(str(cell))
+    return None if cell is None or text.lower() in MISSING_MARKS else text
+
+
+def as_number(text: str | None) -> float | None:
+    """NaN if the cell is missing, and None if it is not a number."""
+    word = (text or "").lower()
+    if word in MISSING_MARKS or word in MISSING_NUMBER_MARKS:
+        return math.nan
+    if "_" in word:  # Python reads 2024_01 as a number; people do not.
+        return None
+    try:
+        return float(word.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return TRUTH_VALUES.get(word)
+
+
+def distinct_texts(column: Any) -> tuple[Array, list[str | None]]:
+    """Return (codes, texts) such that `texts[codes[i]]` is cell i, reading each value once."""
+    import pandas as pd
+
+    codes, values = pd.factorize(column)
+    return codes, [*map(as_text, values.tolist()), None]  # pandas gives missing cells the code -1
+
+
+def to_numbers(column: Any, name: str) -> Array:
+    """A pandas column as numbers, with NaN where a cell is missing."""
+    if column.dtype.kind in "biuf":
+        if isinstance(column.dtype, np.dtype):
+            return np.asarray(column)
+        return np.asarray(column.to_numpy(dtype=float, na_value=np.nan))
+    codes, texts = distinct_texts(column)
+    numbers = [as_number(text) for text in texts]
+    if None in numbers:
+        code = numbers.index(None)
+        row = np.argmax(codes == code)
+        raise ValueError(f"column {name} holds numbers, but row {row} has {texts[code]!r}")
+    return np.array(numbers)[codes]
+
+
+def to_categories(column: Any, categories: list[str]) -> Array:
+    """Each cell's position in `categories`: NaN if it is missing, and -1 if it is new."""
+    codes, texts = distinct_texts(column)
+    known: dict[str | None, float] = {text: place for place, text in enumerate(categories)}
+    known[None] = math.nan
+    return np.array([known.get(text, -1) for text in texts], dtype=np.float32)[codes]
