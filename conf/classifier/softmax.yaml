@@ -1,0 +1,11 @@
+# A softmax layer on a copy of an autoencoder's encoder; both are tuned on the labels.
+defaults: [/schema/softmax@_here_, _self_]
+_target_: dimsweep.classifiers.softmax.Softmax
+epochs: null           # null suits the number of rows
+batch_size: null       # null suits the number of rows
+lr: 0.003              # the peak learning rate
+weight_decay: 0.05     # decoupled from the gradient, as in AdamW
+patience: null         # epochs without a better validation loss; null: a quarter of epochs, 5 or more
+dropout: 0.2           # share of the code layer's inputs dropped in each step
+label_smoothing: 0.05  # share of each label that is spread over all classes
+class_weight: null     # balanced, or {class:weight,...}

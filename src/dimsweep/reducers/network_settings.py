@@ -1,0 +1,47 @@
+"""Checks and automatic values for the settings that all networks have."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+from dimsweep.errors import InputError
+
+STEPS = 4200  # of an automatic schedule: 20 epochs of Fashion-MNIST
+MOST_EPOCHS = 200
+
+
+def check_choice(key: str, value: Any, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{key}={value} is unknown. Choose from {', '.join(choices)}.")
+
+
+def check_count(key: str, value: Any, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{key}={value} must be a whole number of at least {least}.")
+
+
+def check_amount(key: str, value: float, below: float = math.inf) -> None:
+    if not 0 <= value < below:
+        limit = "finite" if below == math.inf else f"below {below:g}"
+        raise InputError(f"{key}={value} must be at least 0 and {limit}.")
+
+
+def settle_schedule(
+    group: str, settings: Any, rows: int, steps: int = STEPS, largest_batch: int = 256
+) -> dict[str, int]:
+    """Check the training settings of an estimator, and choose those that it leaves open.
+
+    Few rows get smaller batches and more epochs, so that they too see about `steps` updates.
+    """
+    for name in ("epochs", "batch_size", "patience"):
+        if (value := getattr(settings, name)) is not None:
+            check_count(f"{group}.{name}", value)
+    if not 0 < settings.lr < math.inf:
+        raise InputError(f"{group}.lr={settings.lr} must be above 0 and finite.")
+    check_amount(f"{group}.weight_decay", settings.weight_decay)
+    batch_size = settings.batch_size or min(max(1 << (rows // 32).bit_length(), 32), largest_batch)
+    suited = round(steps / math.ceil(rows / batch_size))
+    epochs = settings.epochs or min(max(suited, 10), MOST_EPOCHS)
+    patience = settings.patience or max(5, epochs // 4)
+    return {"epochs": epochs, "batch_size": batch_size, "patience": patience}
