@@ -25,9 +25,11 @@ def number_values(values: Array) -> tuple[Array, list[Any]]:
     return numbers, [int(value) for value in found] if whole else found.tolist()
 
 
-def own_labels(values: Array) -> Array:
-    """The labels as training would spell them, with None where one is missing."""
+def own_labels(values: Array) -> Array | None:
+    """The labels as training would spell them, with None for a missing one; None if all are."""
     numbers, distinct = number_values(values)
+    if not distinct:
+        return None
     if (numbers >= 0).all() and not isinstance(distinct[0], str):
         return np.array(distinct)[numbers]
     return np.array([*distinct, None], dtype=object)[numbers]

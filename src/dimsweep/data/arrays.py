@@ -1,0 +1,68 @@
+"""Takes data that is already in memory, for the Python API."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dimsweep.data.dataset import Source
+from dimsweep.data.reading import Reading
+from dimsweep.data.samples import Samples, array_schema
+from dimsweep.data.source import build_source
+from dimsweep.errors import InputError
+from dimsweep.inference.inputs import Schema
+from dimsweep.inference.step import Array
+
+
+def from_arrays(
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    image_shape: Sequence[int] | None = None,
+    test: tuple[Any, Any] | None = None,
+) -> Source:
+    """X is (rows, features), images shaped (rows, h, w[, c]), or a DataFrame."""
+    name = getattr(y, "name", None)
+    if name is not None and name in getattr(X, "columns", ()) and X[name].equals(y):
+        raise InputError(f"X still holds the label {name!r}: drop that column")
+    features, schema, notes = _features(X, Reading(image_shape=image_shape))
+    samples = Samples(
+        features,
+        _one_per_row(y, "y", len(features)),
+        schema,
+        label_name=None if name is None else str(name),
+        groups=None if groups is None else _one_per_row(groups, "groups", len(features)),
+        notes=notes,
+    )
+    if test is not None:
+        samples = samples.with_test_rows(test[0], _one_per_row(test[1], "test y", len(test[1])))
+    return build_source("arrays", samples)
+
+
+def _features(X: Any, reading: Reading) -> tuple[Array, Schema, list[str]]:
+    if not hasattr(X, "columns"):
+        try:
+            array = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
+        except ValueError as error:
+            raise InputError("the rows of X differ in size: give them all one shape") from error
+        if array.ndim < 2 or not array.size:
+            raise InputError(f"X has shape {array.shape}: give it the shape (rows, features)")
+        if array.dtype.kind in "biuf":
+            schema = array_schema(array, reading.image_shape)
+            return array.reshape(len(array), -1), schema, []
+        X = array.reshape(len(array), -1)
+
+    import pandas as pd
+
+    from dimsweep.data.features import table_features
+    from dimsweep.data.table import with_clean_names
+
+    return table_features(with_clean_names(pd.DataFrame(X)), reading)
+
+
+def _one_per_row(values: Any, name: str, rows: int) -> Array:
+    array = np.asarray(values)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{name} has shape {array.shape}: give one value for each of {rows} rows")
+    return array.reshape(rows)

@@ -1,0 +1,128 @@
+"""Decides which columns of a table are features, and whether each holds numbers or text."""
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from dimsweep.data.columns import find_columns, has_names, name_of
+from dimsweep.data.identifiers import is_identifier, may_be_identifier
+from dimsweep.data.reading import Reading
+from dimsweep.data.samples import checked_image_shape
+from dimsweep.data.wording import listed
+from dimsweep.errors import InputError
+from dimsweep.inference.cells import as_number, distinct_texts, to_numbers
+from dimsweep.inference.inputs import Schema
+from dimsweep.inference.step import Array
+
+# Such as $5, 12%, <0.1, (3.5), 1'200 or 70 kg, but not 1st or 12A.
+DRESSED_NUMBER = re.compile(
+    r"[-+(<>~']?[$€£¥]? ?[-+]?\d+([.,' ]\d{3})*([.,]\d+)?[-)*]?"
+    r"( ?[%$€£]| [a-zA-Z°µ/]{1,5}|(?!st|nd|rd|th)[a-z]{2})?"
+)
+
+
+def table_features(
+    frame: pd.DataFrame, reading: Reading, label: int | None = None, group: int | None = None
+) -> tuple[Array, Schema, list[str]]:
+    """Return the matrix, its schema, and notes on the columns that were left out."""
+    dropped = find_columns(frame, reading.drop, "drop")
+    if label in dropped:
+        raise InputError("data.drop holds the label: take it out of that list")
+    categorical = set(find_columns(frame, reading.categorical, "categorical"))
+    trusted = categorical | set(find_columns(frame, reading.keep, "keep"))
+    excluded = {label, group, *dropped}
+    columns = {
+        position: column if position in categorical else _typed(column)
+        for position, (_, column) in enumerate(frame.items())
+        if position not in excluded
+    }
+    left_out = {"dropped {}": dropped}
+    doubtful: list[int] = []
+    if reading.image_shape is None:  # every pixel counts
+        unchecked = {p: column for p, column in columns.items() if p not in trusted}
+        ids, doubtful = _identifiers(unchecked, has_names(frame))
+        left_out["dropped {}, taken for an ID or free text (data.keep keeps it)"] = ids
+        left_out["dropped the empty {}"] = [p for p, c in unchecked.items() if _is_empty(c)]
+        for position in {position for group in left_out.values() for position in group}:
+            columns.pop(position, None)
+    if not columns:
+        raise InputError("no feature is left beside the label and IDs: check data.drop, data.keep")
+    left_out["check that {} is not an ID"] = doubtful
+    notes = [
+        wording.format(listed(name_of(frame, position) for position in positions))
+        for wording, positions in left_out.items()
+        if positions
+    ]
+    schema = _schema(frame, columns, categorical, reading)
+    if not has_names(frame):
+        skipped = [position for position in range(frame.shape[1]) if position not in columns]
+        schema = replace(schema, skipped=skipped, label_position=label)
+    used = frame.iloc[:, list(columns)]
+    return schema.to_matrix(used), schema, notes
+
+
+def _typed(column: "pd.Series") -> "pd.Series":
+    """As numbers if that is what it holds. Mostly numbers is refused, never taken for text."""
+    if column.dtype.kind == "c":
+        raise InputError(f"column {column.name} holds complex numbers: split it in two")
+    if column.dtype.kind in "biuf" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    codes, texts = distinct_texts(column)
+    numbers = [as_number(text) for text in texts]
+    if None not in numbers:
+        return pd.Series(to_numbers(column, str(column.name)), name=column.name)
+    rows = np.bincount(codes % len(texts), minlength=len(texts))
+    present = np.array([number is None or not math.isnan(number) for number in numbers])
+    numeric = [
+        number is not None or bool(DRESSED_NUMBER.fullmatch(text or ""))
+        for number, text in zip(numbers, texts, strict=True)
+    ]
+    if 2 * rows[present & numeric].sum() < rows[present].sum():
+        return column
+    code = numbers.index(None)
+    raise InputError(
+        f"column {column.name} holds numbers, but row {np.argmax(codes == code)} (from 0) has "
+        f"{texts[code]!r}: write plain numbers or leave cells empty, check data.header and "
+        "data.decimal, or list the column in data.categorical or data.drop"
+    )
+
+
+def _identifiers(columns: dict[int, "pd.Series"], named: bool) -> tuple[list[int], list[int]]:
+    """The columns that are IDs, and those that may be."""
+    ids = [p for p, column in columns.items() if is_identifier(str(column.name), column)]
+    doubtful = [p for p, column in columns.items() if p not in ids and may_be_identifier(column)]
+    if len(doubtful) > 2:  # a table of such measurements
+        return ids, []
+    if doubtful == [0] and not named:  # where files without a header keep their ID
+        return [0, *ids], []
+    return ids, doubtful
+
+
+def _is_empty(column: "pd.Series") -> bool:
+    return bool(pd.isna(column.array[0]) and column.isna().all())
+
+
+def _schema(
+    frame: pd.DataFrame, columns: dict[int, "pd.Series"], categorical: set[int], reading: Reading
+) -> Schema:
+    text = {
+        place: sorted({text for text in distinct_texts(column)[1] if text is not None})
+        for place, (position, column) in enumerate(columns.items())
+        if position in categorical or column.dtype.kind not in "biuf"
+    }
+    names = [str(column.name) for column in columns.values()] if has_names(frame) else None
+    shape = checked_image_shape(reading.image_shape or _square_of_pixels(names), len(columns))
+    if shape and text:
+        raise InputError("data.image_shape needs columns of numbers: list the text in data.drop")
+    column_major = bool(shape and reading.column_major)
+    return Schema(len(columns), names, shape, column_major, list(text), list(text.values()))
+
+
+def _square_of_pixels(names: list[str] | None) -> list[int] | None:
+    side = math.isqrt(len(names or ()))
+    is_square = names and side > 1 and side * side == len(names)
+    pixels = all(name.lower().startswith("pixel") for name in names or ())
+    return [side, side] if is_square and pixels else None

@@ -1,0 +1,169 @@
+"""Finds the table in a grid of cells, past any title rows, and whether it has a header."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from dimsweep.data.formats.decimals import SPELLING, plain_column
+from dimsweep.data.reading import Reading, is_label_name
+from dimsweep.data.table import Table, with_clean_names
+from dimsweep.data.wording import counted
+from dimsweep.inference.cells import as_number, clean
+
+SAMPLE_ROWS = 100
+SAMPLE_COLUMNS = 30  # at each end
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Start:
+    row: int  # the first row of data
+    names: Row | None
+    titles: int  # rows of text above the table
+
+
+def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
+    """`rows` are the first of the grid, and `width` is that of its data."""
+    filled = [number for number, row in enumerate(rows) if _filled(row)]
+    if not filled:
+        return Start(len(rows), None, 0)
+    body = [_ends(row) for row in rows if len(row) == width and _filled(row)]
+    numeric = _numeric_columns(body[len(body) // 2 :])
+
+    def is_data(row: Row) -> bool:
+        numbers, words = _tally(row, numeric)
+        return len(row) == width and numbers > words and 2 * _filled(row) > width
+
+    first_data = next((number for number in filled if is_data(rows[number])), filled[-1])
+    above = [number for number in filled if number <= first_data]
+    used = max(_filled(row) for row in rows if len(row) == width) if body else width
+    full = (n for n in above if abs(len(rows[n]) - width) < 2 and not _is_title(rows[n], used))
+    top = next(full, filled[0])
+    if reading.header is None:
+        below = [row for row in rows[top + 1 :] if len(row) == width and _filled(row)]
+        header = _is_header(rows[top], below, numeric, reading)
+    else:
+        header = reading.header
+    if header:
+        names = _fitted(rows[top], width, rows[top + 1 :])
+        return Start(top + 1, names, filled.index(top))
+    # Without a header nothing marks the start, so only what cannot be a row is passed over.
+    top = next((n for n in filled if n == top or not is_remark(rows[n], width)), top)
+    return Start(top, None, filled.index(top))
+
+
+def is_remark(row: Row, width: int) -> bool:
+    """A comment, or a single cell of text in a wider table."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if not cells or (cells[0].startswith("#") and len(row) != width):
+        return True
+    return len(cells) == 1 and (width > 2 or len(row) < width) and _is_word(cells[0])
+
+
+def tidy_table(frame: pd.DataFrame, start: Start, mark: str, notes: list[str]) -> Table:
+    """Name the columns, and take away stray spaces, empty rows and empty margins."""
+    for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]).tolist():
+        frame.isetitem(position, plain_column(frame.iloc[:, position], mark).array)
+    present = frame.notna().to_numpy()
+    named = np.array([bool(name.strip()) for name in start.names or [""] * frame.shape[1]])
+    used = np.flatnonzero(present.any(axis=0) | named)
+    if start.names:
+        frame = frame.set_axis(start.names, axis=1)
+    if len(used) < frame.shape[1]:
+        frame = frame.iloc[
+            :, used if start.names or not len(used) else slice(used[0], used[-1] + 1)
+        ]
+    if not (rows := present.any(axis=1)).all():
+        frame = frame.iloc[np.flatnonzero(rows)].reset_index(drop=True)
+    if start.titles:
+        notes = [*notes, f"skipped {counted(start.titles, 'title row')}"]
+    return Table(with_clean_names(frame), notes if start.names else [*notes, "no header"])
+
+
+def _is_title(row: Row, used: int) -> bool:
+    return 2 * _filled(row) <= used and not (used == 2 and not row[0].strip())
+
+
+def _is_header(row: Row, below: list[Row], numeric: list[int], reading: Reading) -> bool:
+    cells = [clean(cell) for cell in row]
+    known = {str(reading.label), *((reading.schema and reading.schema.columns) or ())}
+    seen = {clean(cell) for other in below for cell in _ends(other)}
+    if any(
+        _is_word(cell) and cell not in seen and (cell in known or (below and is_label_name(cell)))
+        for cell in cells
+    ):
+        return True
+    if not numeric:  # only text: a header's cells are distinct, and come up nowhere below
+        return len(set(cells)) == len(cells) and not seen.intersection(filter(None, cells))
+    numbers, words = _tally(row, numeric)
+    return (words > 0 and words >= numbers) or _is_scale(row, below)
+
+
+def _is_scale(row: Row, below: list[Row]) -> bool:
+    """Columns named 0, 1, 2 as pandas does, or by wavelengths or years, unlike any row below."""
+
+    def numbers(cells: Row) -> list[float]:
+        found = (as_number(cell.replace(",", ".")) for cell in cells[:SAMPLE_COLUMNS])
+        return [number for number in found if number is not None and not math.isnan(number)]
+
+    def is_steady(values: list[float]) -> bool:
+        steps = {(b > a) - (b < a) for a, b in pairwise(values)}
+        return steps in ({1}, {-1})
+
+    scale = numbers(row)
+    counts = len(scale) > 1 and scale == list(range(len(scale)))
+    if counts and (len(scale) > 5 or any(n % 1 for other in below for n in numbers(other))):
+        return bool(below)
+    steady = len(scale) >= 12 and is_steady(scale) and len(below) >= 5
+    return steady and not any(is_steady(numbers(other)) for other in below)
+
+
+def _fitted(names: Row, width: int, below: list[Row]) -> Row:
+    """One name for each column. R leaves out the first, and a closing delimiter adds a last."""
+    names = [names[0].strip().removeprefix("# "), *names[1:]]  # as `numpy.savetxt` writes it
+    if len(names) > width and names[0] == "#":
+        return names[1:]
+    if len(names) < width:
+        closed = not any(row[-1].strip() for row in below if len(row) == width)
+        return [*names, ""] if closed else ["", *names]
+    return names[:width]
+
+
+def _numeric_columns(rows: list[Row]) -> list[int]:
+    return [
+        position
+        for position, cells in enumerate(zip(*rows, strict=True))
+        if sum(map(_is_number, cells)) > sum(map(_is_word, cells))
+    ]
+
+
+def _tally(row: Row, numeric: list[int]) -> tuple[int, int]:
+    """How many numbers, and how many words, the row has in the numeric columns."""
+    ends = _ends(row)
+    cells = [ends[position] for position in numeric if position < len(ends)]
+    return sum(map(_is_number, cells)), sum(map(_is_word, cells))
+
+
+def _ends(row: Row) -> Row:
+    wide = len(row) > 2 * SAMPLE_COLUMNS
+    return row[:SAMPLE_COLUMNS] + row[-SAMPLE_COLUMNS:] if wide else row
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def _is_number(cell: str) -> bool:
+    number = as_number(cell.strip())
+    if number is None:
+        return any(spelling.fullmatch(cell.strip()) for spelling in SPELLING.values())
+    return not math.isnan(number)
+
+
+def _is_word(cell: str) -> bool:
+    """Neither a number nor a mark for a missing one."""
+    return as_number(cell.strip()) is None and not _is_number(cell)

@@ -1,0 +1,67 @@
+"""The settings for reading a file, and what a reader hands back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from dimsweep.data.samples import Samples, Unseen
+from dimsweep.errors import InputError
+from dimsweep.inference.inputs import Schema
+
+Column = str | int  # a name, or a position from 0; -1 is the last
+
+LABEL_NAMES = {
+    *("label", "labels", "class", "classes", "target", "targets", "y", "gnd"),
+    *("classlabel", "classname", "labelname", "species", "diagnosis", "outcome"),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`conf/data/file.yaml` explains each."""
+
+    label: Column | None = None
+    drop: Sequence[Column] | Column | None = None
+    keep: Sequence[Column] | Column | None = None
+    categorical: Sequence[Column] | Column | None = None
+    group: Column | None = None
+    features: str | None = None
+    image_shape: Sequence[int] | None = None
+    column_major: bool | None = None
+    resize: Sequence[int] | None = None
+    grey: bool = False
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    schema: Schema | None = None  # of the model that the file is read for, if there is one
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, "point", "comma"):
+            raise InputError(f"data.decimal={self.decimal} must be point or comma")
+        if self.resize is not None and (len(self.resize) != 2 or min(self.resize) < 1):
+            raise InputError(f"data.resize={list(self.resize)} must be [height,width] in pixels")
+
+    def remembered(self, **found: Any) -> dict[str, Any]:
+        """The settings that a model keeps for later files, with those that were `found`."""
+        given = {"header": self.header, "decimal": self.decimal, "encoding": self.encoding}
+        return given | found
+
+    def refuse(self, kind: str, *settings: str) -> None:
+        """A setting that was given must never be ignored."""
+        for setting in settings:
+            if getattr(self, setting) not in (None, []):
+                raise InputError(f"data.{setting} does not apply to {kind}: leave it out")
+
+
+class Content(Protocol):
+    """What a file holds, before anything in it is taken as features or labels."""
+
+    def samples(self, reading: Reading) -> Samples:
+        """For training."""
+
+    def unseen(self, schema: Schema) -> Unseen:
+        """For a fitted model."""
+
+
+def is_label_name(name: object) -> bool:
+    return "".join(filter(str.isalnum, str(name).lower())) in LABEL_NAMES
