@@ -1,3 +1,25 @@
 """Find how far a labelled dataset can be compressed before classification suffers."""
 
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dimsweep.api import run_sweep
+    from dimsweep.models import load_model
+
+__all__ = ["load_model", "run_sweep"]
 __version__ = "0.1.0"
+
+# MLflow reads this once, on import, so it cannot wait. A choice that the user has made wins.
+if not {"MLFLOW_DISABLE_TELEMETRY", "DO_NOT_TRACK"} & os.environ.keys():
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+
+
+def __getattr__(name: str) -> Any:
+    """Late, so that `--help` imports no numerical library."""
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(
+        import_module("dimsweep.api" if name == "run_sweep" else "dimsweep.models"), name
+    )

@@ -44,7 +44,9 @@ class SVM(Classifier):
         if not 0 < self.C < np.inf:
             raise InputError(f"classifier.C={self.C} must be a number above 0.")
         if self.kernel not in KERNELS:
-            raise InputError(f"classifier.kernel={self.kernel} must be one of {', '.join(KERNELS)}.")
+            raise InputError(
+                f"classifier.kernel={self.kernel} must be one of {', '.join(KERNELS)}."
+            )
         if self.gamma not in ("scale", "auto") and (isinstance(self.gamma, str) or self.gamma <= 0):
             raise InputError(f"classifier.gamma={self.gamma} must be scale, auto or above 0.")
         if shape.rows > self.max_rows:

@@ -1,0 +1,1 @@
+"""Tables, conclusions and the HTML page. All are built from the store alone."""

@@ -1,0 +1,1 @@
+"""Runs a plan: chooses trials, has them fitted, and records what comes back."""

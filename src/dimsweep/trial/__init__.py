@@ -1,0 +1,1 @@
+"""Fits trials. It knows nothing of Hydra, MLflow, Optuna or Dask."""

@@ -16,12 +16,15 @@ def _sample(problem: Problem, weights: Array, size: int) -> Array:
     """Rows R, chosen by weight, for which R.T @ R estimates the weighted sum of outer products."""
     if size >= problem.rows:
         return np.asarray(problem.design * np.sqrt(weights)[:, None])
-    totals = np.cumsum(weights, dtype=np.float64)
+    importance = weights * problem.leverage
+    totals = np.cumsum(importance, dtype=np.float64)
     stride = totals[-1] / size
     picks = np.searchsorted(totals, (np.arange(size) + 0.5) * stride)
     chosen, counts = np.unique(picks, return_counts=True)
     # A row heavier than the stride is always picked, so it can carry its exact weight.
-    carried = np.where(weights[chosen] > stride, weights[chosen], counts * stride)
+    carried = np.where(
+        importance[chosen] > stride, weights[chosen], counts * stride / problem.leverage[chosen]
+    )
     rows: Array = problem.design[chosen]
     rows *= np.sqrt(carried).astype(rows.dtype)[:, None]
     return rows
@@ -65,7 +68,6 @@ class Dense:
 
     def __init__(self, factor: Array) -> None:
         self.factor = np.asfortranarray(factor)
-        self._triangular_solve = blas.get_blas_funcs("trsv", [factor])
 
     @classmethod
     def estimate(cls, problem: Problem, probabilities: Array) -> "Dense | None":
@@ -99,10 +101,13 @@ class Dense:
             return np.inf
         # In multiply-adds of a large matrix product; memory-bound passes count many times over.
         pair = _sample_size(problem) * width * (width / 2 + 40) + 150 * problem.rows + 3e6
-        whole = classes * (classes - 1) / 2 * pair + (width * classes) ** 2 * (width * classes / 6 + 150)
+        whole = classes * (classes - 1) / 2 * pair + (width * classes) ** 2 * (
+            width * classes / 6 + 150
+        )
         return float(whole / (problem.rows * (width * (2 * classes + 20) + 150 * classes) + 8e6))
 
     def solve(self, gradient: Array) -> Array:
-        half = self._triangular_solve(self.factor, gradient.ravel(), lower=True)
-        step = self._triangular_solve(self.factor, half, lower=True, trans=1)
+        triangular_solve = blas.get_blas_funcs("trsv", [self.factor])
+        half = triangular_solve(self.factor, gradient.ravel(), lower=True)
+        step = triangular_solve(self.factor, half, lower=True, trans=1)
         return np.asarray(step, dtype=np.float64).reshape(gradient.shape)

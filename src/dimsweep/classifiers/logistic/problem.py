@@ -1,5 +1,7 @@
 """The objective: weighted mean log-loss plus an L2 penalty on all but the intercept."""
 
+from functools import cached_property
+
 import numpy as np
 
 from dimsweep.inference.step import Array
@@ -29,15 +31,24 @@ class Problem:
         self._whole = self.rows - self.rows % size
         self._blocks = self.design[: self._whole].reshape(-1, size, 1 + features)
 
+    @cached_property
+    def leverage(self) -> Array:
+        """How far out each row lies. Far rows shape the Hessian most, so a sample needs them."""
+        squares = np.einsum("ij,ij->j", self.design, self.design)
+        inverse = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 1e-30)
+        return np.asarray(np.einsum("ij,ij,j->i", self.design, self.design, inverse))
+
     def _by_block(self, per_class: Array) -> Array:
         """A view of (classes, rows) as (blocks, classes, rows in a block)."""
-        return per_class[:, : self._whole].reshape(self.classes, len(self._blocks), -1).swapaxes(0, 1)
+        return (
+            per_class[:, : self._whole].reshape(self.classes, len(self._blocks), -1).swapaxes(0, 1)
+        )
 
     def logits(self, weights: Array) -> Array:
-        by_class = np.ascontiguousarray(weights.T, dtype=self.design.dtype)
+        weights = np.ascontiguousarray(weights, dtype=self.design.dtype)
         logits = np.empty((self.classes, self.rows), self.design.dtype)
-        np.matmul(by_class, self._blocks.swapaxes(1, 2), out=self._by_block(logits))
-        logits[:, self._whole :] = by_class @ self.design[self._whole :].T
+        logits[:, : self._whole] = (self._blocks @ weights).reshape(-1, self.classes).T
+        logits[:, self._whole :] = (self.design[self._whole :] @ weights).T
         return logits
 
     def evaluate(self, weights: Array, logits: Array) -> tuple[float, Array]:

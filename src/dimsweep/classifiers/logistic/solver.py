@@ -64,7 +64,9 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
             return Solution(point.weights, hessian, point.objective, iteration, True)
         following = _line_search(problem, point, direction, slope)
         if following is None:  # rounding hides any further descent
-            return Solution(point.weights, hessian, point.objective, iteration, -slope <= 10 * limit)
+            return Solution(
+                point.weights, hessian, point.objective, iteration, -slope <= 10 * limit
+            )
         new_gradient = problem.gradient(following.weights, following.residuals)
         step, change = following.weights - point.weights, new_gradient - gradient
         if np.vdot(step, change) > 0:

@@ -1,0 +1,44 @@
+"""Prints tables and answers."""
+
+import shutil
+from datetime import datetime
+from textwrap import fill
+
+from dimsweep.report import tables
+from dimsweep.report.answer import sentences
+from dimsweep.report.findings import Summary
+from dimsweep.report.plain_text import as_text
+from dimsweep.text import printable
+from dimsweep.tracking.lookup import sweeps
+from dimsweep.tracking.store import Store
+
+
+def _width() -> int:
+    return max(60, shutil.get_terminal_size().columns)
+
+
+def print_summary(summary: Summary, boards: list[tables.Table], *, per_class: bool) -> None:
+    width = _width()
+    if len(boards) > 1:
+        print("These runs used different data or splits, so they are ranked apart.\n")
+    blocks = []
+    for section, board in zip(summary.sections, boards, strict=True):
+        published = tables.published(section)[: None if per_class else 1]
+        blocks += [as_text(table, width) for table in [board, *published]]
+        lines = (printable(sentence) for sentence in sentences(section))
+        blocks.append("\n".join(fill(line, width, subsequent_indent="  ") for line in lines))
+    print("\n\n".join(blocks))
+
+
+def print_sweeps(store: Store) -> None:
+    runs = sweeps(store)[::-1]
+    experiments = {number: name for name, number in store.experiments().items()}
+    columns = {
+        "id": [run.id[:8] for run in runs],
+        "started": [f"{datetime.fromtimestamp(run.start_time / 1000):%F %R}" for run in runs],
+        "status": [run.outcome for run in runs],
+        "experiment": [experiments[run.experiment_id] for run in runs],
+        "sweep": [run.name for run in runs],
+    }
+    table = tables.Table([tables.Column(name, name, values) for name, values in columns.items()])
+    print(as_text(table, _width()))

@@ -1,0 +1,48 @@
+"""`dimsweep report`."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from dimsweep.errors import InputError
+
+
+def main(arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        "dimsweep report", description="Rebuild a sweep's report from the store."
+    )
+    parser.add_argument(
+        "sweep", nargs="?", help="its id, or an experiment (default: the latest sweep)"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("report.html"), help="default: report.html"
+    )
+    parser.add_argument(
+        "--figures", type=Path, metavar="FOLDER", help="also write each figure here"
+    )
+    parser.add_argument("--format", choices=["png", "pdf"], default="png", help="of those figures")
+    options = parser.parse_args(arguments)
+    from dimsweep.cli.writing import writing
+    from dimsweep.data.wording import counted
+    from dimsweep.report.findings import summarise
+    from dimsweep.report.page import export_figures, render
+    from dimsweep.tracking import lookup
+    from dimsweep.tracking.store import Store
+
+    store = Store()
+    with store.explaining_errors():
+        sweep = lookup.find_sweep(store, options.sweep)
+        summary = summarise(store, lookup.members(store, sweep), sweep)
+        if not summary.sections:
+            raise InputError(f"The sweep {sweep.id} has no runs. Repeat its command to fit them.")
+        page, _ = render(summary)
+    path = options.output / "report.html" if options.output.is_dir() else options.output
+    with writing(path) as file:
+        file.write(page.encode())
+    print(f"Wrote {path}.")
+    if options.figures:
+        figures = dict(export_figures(summary, options.format))
+        for name, content in figures.items():
+            with writing(options.figures / name) as file:
+                file.write(content)
+        print(f"Wrote {counted(len(figures), 'figure')} to {options.figures}.")
+    return 0

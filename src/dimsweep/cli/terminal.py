@@ -1,0 +1,117 @@
+"""What a sweep shows while it runs, and when it ends."""
+
+import shlex
+import sys
+from os.path import relpath
+from time import monotonic
+from typing import TYPE_CHECKING, Self
+
+from dimsweep.cli.output import print_summary
+from dimsweep.data.wording import counted
+from dimsweep.report import tables
+from dimsweep.report.findings import Section
+from dimsweep.report.leaderboard import Row
+from dimsweep.sweep.listener import Listener
+from dimsweep.text import printable, without_passwords
+from dimsweep.tracking.artifacts import local_folder
+from dimsweep.tracking.records import Run, Tag
+from dimsweep.tracking.views import view_link
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from dimsweep.sweep.run import Completed
+
+SHOWN_ROWS = 24
+SHOWN_LEADERS = 10
+
+
+class Terminal(Listener):
+    """A progress bar on a terminal, and a plain line for each trial when piped."""
+
+    def __init__(self) -> None:
+        self.fitted = self.reused = self._total = 0
+        self.started = monotonic()
+        self._bar: Progress | None = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty() and sys.stdout.isatty():
+            from rich import progress
+
+            self._bar = progress.Progress(
+                progress.BarColumn(24),
+                progress.MofNCompleteColumn(),
+                progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.description}", markup=False),
+                transient=True,
+                refresh_per_second=5,
+            )
+            self._task = self._bar.add_task("Reading the data", total=None)
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def note(self, text: str) -> None:
+        print(printable(without_passwords(text)), flush=True)
+
+    def expect(self, trials: int) -> None:
+        self._total = self.fitted + self.reused + trials
+        if self._bar:
+            self._bar.update(self._task, total=self._total)
+
+    def working(self, text: str) -> None:
+        if self._bar:
+            self._bar.update(self._task, description=printable(text)[:38])
+
+    def settled(self, run: Run, *, reused: bool) -> None:
+        self.reused += reused
+        self.fitted += not reused
+        if self._bar:
+            self._bar.advance(self._task)
+        place = f"[{self.fitted + self.reused}{f'/{self._total}' * bool(self._total)}] {run.name}"
+        if run.outcome == "failed":
+            print(
+                printable(f"{place} FAILED: {run.tags.get(Tag.ERROR)}"), file=sys.stderr, flush=True
+            )
+        elif not self._bar and not reused:
+            score = run.metrics.get("val/f1_macro")
+            self.note(f"{place}: {run.outcome if score is None else f'val F1 {score:.4f}'}")
+
+
+def _short_list(section: Section) -> list[Row]:
+    board = section.board
+    if len(board.rows) <= SHOWN_ROWS:
+        return board.rows
+    smallest = [section.selection.smallest] if section.selection else []
+    kept = {*board.rows[:SHOWN_LEADERS], *smallest, *section.leaders(SHOWN_LEADERS), *section.front}
+    return [row for row in board.rows if row in kept]
+
+
+def print_outcome(completed: "Completed", terminal: Terminal, *, searched: bool) -> None:
+    summary, seconds = completed.summary, monotonic() - terminal.started
+    reused = f", reused {terminal.reused:,}" * bool(terminal.reused)
+    print(f"Fitted {counted(terminal.fitted, 'trial')}{reused} in {seconds:.1f} s.\n")
+    boards = [tables.leaderboard(section, _short_list(section)) for section in summary.sections]
+    print_summary(summary, tables.captioned(summary, boards), per_class=False)
+    assert summary.sweep
+    store, folder = summary.sections[0].store, local_folder(summary.sweep)
+    pointers = {
+        "Best model": summary.best_run and summary.best_run.model_uri,
+        "Registered": completed.registered,
+        "Report": relpath(folder / "report.html") if folder else "dimsweep report",
+        "Study": searched and f"optuna-dashboard {shlex.quote(relpath(completed.journal))}",
+        "MLflow UI": view_link(store.address, summary.sweep, "table")
+        if store.is_server
+        else "dimsweep ui",
+    }
+    print("", *(f"{name + ':':<12}{text}" for name, text in pointers.items() if text), sep="\n")
+
+
+def print_preview(trials: list[tuple[str, str]]) -> None:
+    for name, state in trials:
+        print(f"{state:<8}{printable(name)}")
+    done = sum(state == "done" for _, state in trials)
+    print(f"{counted(len(trials), 'trial')}: {done:,} done, {len(trials) - done:,} to fit.")

@@ -1,0 +1,142 @@
+"""One choice of data, reducer and classifier, with the settings that apply to it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from itertools import product
+from math import prod
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf, flag_override, nodes, open_dict
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException, ValidationError
+
+from dimsweep.config.domains import Choices, Domain
+from dimsweep.config.overrides import Override
+from dimsweep.config.schema import SweepSettings
+from dimsweep.errors import InputError, one_line
+
+SWEEP_KEYS = tuple(setting.name for setting in fields(SweepSettings))
+REPEAT_KEYS = ("data.seed", "seed")
+CODE_SIZE_ALIAS = "${.k}"
+_KINDS = {
+    nodes.IntegerNode: "a whole number",
+    nodes.FloatNode: "a number",
+    nodes.BooleanNode: "true or false",
+    nodes.StringNode: "text",
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    override: Override
+    domain: Domain
+
+
+@dataclass(eq=False)
+class Branch:
+    arm: str
+    options: dict[str, str]  # config group -> option
+    config: DictConfig
+    axes: dict[str, Axis] = field(default_factory=dict)
+    repeats: dict[str, Axis] = field(default_factory=dict)  # swept seeds
+
+    @property
+    def size(self) -> float:
+        """How many settings it holds."""
+        return prod(axis.domain.size for axis in self.axes.values())
+
+    def settings(self) -> Iterator[dict[str, Any]]:
+        return _combinations(self.axes)
+
+    def repetitions(self) -> Iterator[dict[str, Any]]:
+        return _combinations(self.repeats)
+
+    def node(self, key: str) -> Any:
+        """The config's entry for a dotted key, or None."""
+        found: Any = self.config
+        for part in key.split("."):
+            if not isinstance(found, DictConfig):
+                return None
+            found = found._get_node(part, validate_access=False)
+        return found
+
+    def target(self, key: str) -> str:
+        """`reducer.k` for its aliases, such as `reducer.width`; otherwise the key itself."""
+        node = self.node(key)
+        is_alias = isinstance(node, nodes.ValueNode) and node._value() == CODE_SIZE_ALIAS
+        return re.sub(r"[^.]+$", "k", key) if is_alias else key
+
+    def apply(self, override: Override) -> None:
+        key = self.target(override.key)
+        if override.prefix == "~":
+            self._delete(key)
+            return
+        domain = self._domain(override, key)
+        for value in reversed(domain.probes()):
+            self._set(key, value, override.text)
+        if domain.size == 1:
+            return
+        if key.split(".")[0] in SWEEP_KEYS:
+            raise InputError(
+                f"{override.text}: {key} describes the whole sweep; give it one value."
+            )
+        (self.repeats if key in REPEAT_KEYS else self.axes)[key] = Axis(override, domain)
+
+    def _domain(self, override: Override, key: str) -> Domain:
+        node = self.node(key)
+        textual = isinstance(node, nodes.StringNode)
+        numeric = isinstance(node, nodes.IntegerNode | nodes.FloatNode) or (
+            key.startswith(("reducer.", "classifier.")) and not textual
+        )
+        whole = isinstance(node, nodes.IntegerNode)
+        domain = override.domain(numeric=numeric, whole=whole, textual=textual)
+        if key == "search.metric" and domain.size > 1:  # two objectives, not a sweep over two
+            return Choices([list(domain)])
+        return domain
+
+    def _delete(self, key: str) -> None:
+        parent, _, leaf = key.rpartition(".")
+        if parent not in ("reducer", "classifier") and self.node(key)._get_parent()._is_typed():
+            raise InputError(f"~{key}: this setting cannot be removed; give it a value.")
+        container = self.node(parent) if parent else self.config
+        with open_dict(container):
+            del container[leaf]
+
+    def _set(self, key: str, value: Any, text: str) -> None:
+        try:
+            with flag_override(self.config, "struct", False):
+                OmegaConf.update(self.config, key, value, merge=False, force_add=True)
+        except ValidationError as error:
+            kind = _KINDS.get(type(self.node(key)))
+            cause = f"{key} must be {kind}" if kind else one_line(error)
+            raise InputError(f"{text}: {cause}.") from None
+        except OmegaConfBaseException as error:
+            raise InputError(f"{text}: {one_line(error)}") from None
+
+    def resolve(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The config as plain data, with a value for each axis."""
+        for key, value in values.items():
+            self._set(key, value, f"{key}={value}")
+        try:
+            plain: Any = OmegaConf.to_container(self.config, resolve=True, throw_on_missing=True)
+        except MissingMandatoryValue as error:
+            raise InputError(f"{error.full_key} needs a value. Add {error.full_key}=...") from None
+        except OmegaConfBaseException as error:
+            raise InputError(f"{error.full_key}: {one_line(error)}") from None
+        return dict(plain)
+
+
+def _combinations(axes: dict[str, Axis]) -> Iterator[dict[str, Any]]:
+    for values in product(*(axis.domain for axis in axes.values())):
+        yield dict(zip(axes, values, strict=True))
+
+
+def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under their dotted keys."""
+    flat = {}
+    for key, value in config.items():
+        if isinstance(value, dict) and value:
+            flat.update(flatten(value, f"{prefix}{key}."))
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat

@@ -1,0 +1,92 @@
+"""Mistakes that can be found without loading any data."""
+
+import re
+from math import prod
+
+from dimsweep.config.branch import Branch
+from dimsweep.config.domains import Interval
+from dimsweep.config.overrides import MAX_GRID
+from dimsweep.config.schema import SweepSettings
+from dimsweep.errors import InputError, suggestion
+from dimsweep.metric_names import OBJECTIVES, RANKING_METRICS
+
+CHOICES = {
+    "scaling": ("standard", "center", "minmax", "none"),
+    "code_scaling": ("none", "standard"),
+}
+MAX_REPEATS = 1000
+
+
+def check_settings(settings: SweepSettings) -> None:
+    search = settings.search
+    positive = {
+        "search.trials": search.trials,
+        "search.timeout": search.timeout,
+        "search.batch": search.batch,
+        "keep_models": settings.keep_models,
+        "workers": settings.workers,
+    }
+    for key, value in positive.items():
+        if value is not None and not value > 0:
+            raise InputError(f"{key}={value} must be above 0.")
+    if not 0 <= search.tolerance < 1:
+        raise InputError(f"search.tolerance={search.tolerance} must be a score, such as 0.01.")
+    if settings.workers and settings.cluster:
+        raise InputError("Give workers=N or cluster=ADDRESS, not both.")
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", settings.device):
+        raise InputError(f"device={settings.device} must be auto, cpu, cuda or cuda:N.")
+    if not 0 < len(settings.experiment.strip()) <= 256:
+        raise InputError("experiment needs a name of 1 to 256 characters.")
+    if settings.register is not None and not re.fullmatch(
+        r"[^/:@]{1,256}(@(?!latest$|v\d+$)[\w-]{1,255})?", settings.register, re.ASCII | re.I
+    ):
+        raise InputError(
+            f"register={settings.register} must be NAME@ALIAS, as in faces@champion. "
+            "MLflow reserves the aliases latest and v1, v2, ..."
+        )
+    _check_metrics([str(metric) for metric in search.metrics])
+
+
+def _check_metrics(metrics: list[str]) -> None:
+    if not 1 <= len(set(metrics)) == len(metrics) <= 2:
+        raise InputError("search.metric takes one metric or two, as in [val/f1_macro,k].")
+    for metric, allowed in zip(metrics, (RANKING_METRICS, OBJECTIVES), strict=False):
+        if metric.startswith("test/"):
+            raise InputError(
+                f"search.metric={metric} would choose on test rows, which must stay unseen. "
+                f"Use one of {', '.join(allowed)}."
+            )
+        if metric not in allowed:
+            raise InputError(
+                f"search.metric cannot rank by {metric}. {suggestion(metric, allowed)}"
+            )
+
+
+def check_branches(branches: list[Branch], *, adaptive: bool) -> None:
+    total = 0.0
+    for branch in branches:
+        _check_values(branch)
+        repeats = prod(axis.domain.size for axis in branch.repeats.values())
+        if repeats > MAX_REPEATS:
+            raise InputError(f"The seeds repeat each setting more than {MAX_REPEATS} times.")
+        for axis in branch.axes.values():
+            if isinstance(axis.domain, Interval) and not adaptive:
+                raise InputError(f"{axis.override.text} has no grid. Add search.trials=40.")
+        total += branch.size * repeats
+    if total > MAX_GRID and not adaptive:
+        raise InputError(
+            f"This grid has {total:,.0f} trials, and the limit is {MAX_GRID:,}. "
+            "Add search.trials=40 to search it instead."
+        )
+
+
+def _check_values(branch: Branch) -> None:
+    def values(key: str) -> list[object]:
+        axis = (branch.axes | branch.repeats).get(key)
+        return axis.domain.probes() if axis else [branch.config[key]]
+
+    for key, allowed in CHOICES.items():
+        for value in (value for value in values(key) if value not in allowed):
+            raise InputError(f"There is no {key} '{value}'. {suggestion(str(value), allowed)}")
+    for seed in (seed for seed in values("seed") if not 0 <= int(str(seed)) < 2**32):
+        raise InputError(f"seed={seed} must be from 0 to {2**32 - 1}.")

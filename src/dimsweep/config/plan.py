@@ -1,0 +1,146 @@
+"""Turns a command line into the branches that it sweeps, or into a one-line error."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from dimsweep.config.branch import SWEEP_KEYS, Branch, flatten
+from dimsweep.config.checks import check_branches, check_settings
+from dimsweep.config.composer import Composer
+from dimsweep.config.overrides import Override
+from dimsweep.config.schema import Search, SweepSettings
+from dimsweep.config.sweep_file import SweepFile, read_sweep_file
+from dimsweep.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Plan:
+    branches: list[Branch]
+    settings: SweepSettings
+    published: list[dict[str, Any]]
+    arguments: list[str]  # of `dimsweep train`
+
+    @property
+    def name(self) -> str:
+        where_and_how = tuple(f"{key}=" for key in SWEEP_KEYS if key != "sweep")
+        words = (word for word in self.arguments if not word.startswith(("-", *where_and_how)))
+        return " ".join(words) or "defaults"
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["dimsweep", "train", *self.arguments])
+
+
+def make_plan(
+    texts: Sequence[str], *, multirun: bool, composer: Composer, flags: Sequence[str] = ()
+) -> Plan:
+    branches, file = make_branches(texts, multirun=multirun, composer=composer)
+    whole_sweep = [
+        {key: config[key] for key in SWEEP_KEYS} for config in (b.resolve({}) for b in branches)
+    ]
+    first = whole_sweep[0]
+    for key in (key for other in whole_sweep for key in first if other[key] != first[key]):
+        raise InputError(f"{key} describes the whole sweep. Move it from the arm to 'overrides'.")
+    for key in first["search"].keys() - Search.__annotations__.keys():
+        raise InputError(f"There is no search.{key}. {suggestion(key, Search.__annotations__)}")
+    settings = SweepSettings(**{**first, "search": Search(**first["search"])})
+    check_settings(settings)
+    check_branches(branches, adaptive=settings.search.adaptive)
+    return Plan(branches, settings, file.published, [*["-m"] * multirun, *flags, *texts])
+
+
+def make_branches(
+    texts: Sequence[str], *, multirun: bool, composer: Composer
+) -> tuple[list[Branch], SweepFile]:
+    typed = [Override.read(text) for text in texts]
+    names = [override for override in typed if override.key == "sweep" and override.value != "null"]
+    file = read_sweep_file(names[-1].value.strip("'\"")) if names else SweepFile()
+    multirun |= bool(names) or "hydra.mode=MULTIRUN" in texts
+    branches: list[Branch] = []
+    given: set[Override] = set()
+    used: set[Override] = set()
+    for arm, lines in file.arms.items():
+        overrides = list({override.key: override for override in [*lines, *typed]}.values())
+        values = [o for o in overrides if not _is_for_hydra(o) and not composer.options(o.key)]
+        for branch in _compose(arm, [o for o in overrides if o not in values], composer, multirun):
+            used |= _apply(branch, values, multirun)
+            branches.append(branch)
+        # A file's settings may be left without an option, or outranked, by the command line.
+        typed_keys = {override.key for override in typed}
+        given |= {o for o in values if not o.from_file or not _displaced(o, typed_keys)}
+    for override in sorted(given - used, key=lambda override: override.text):
+        raise InputError(_why_unused(override, branches, composer))
+    return branches, file
+
+
+def _is_for_hydra(override: Override) -> bool:
+    if override.key.startswith(("hydra/launcher", "hydra/sweeper", "hydra.sweeper")):
+        raise InputError(f"{override.key} is not used. See workers=N and search.trials=N.")
+    return override.key.startswith(("hydra.", "hydra/"))
+
+
+def _displaced(override: Override, typed_keys: set[str]) -> bool:
+    group = override.key.split(".")[0]
+    resized = group == "reducer" and bool(typed_keys & {"reducer.k", "reducer.width"})
+    return group in typed_keys or resized
+
+
+def _compose(
+    arm: str, overrides: list[Override], composer: Composer, multirun: bool
+) -> Iterator[Branch]:
+    choices = []
+    for override in overrides:
+        if _is_for_hydra(override) or override.prefix == "~":
+            choices.append([override.text])
+            continue
+        known = composer.options(override.key)
+        chosen = override.options(known) or [override.value]
+        for name in (name for name in chosen if name not in known):
+            raise InputError(f"There is no {override.key} '{name}'. {suggestion(name, known)}")
+        if len(chosen) > 1 and not multirun:
+            raise _needs_multirun(override)
+        choices.append([f"{override.prefix}{override.key}={name}" for name in chosen])
+    for combination in product(*choices):
+        yield Branch(arm, *composer.compose(list(combination)))
+
+
+def _apply(branch: Branch, overrides: list[Override], multirun: bool) -> set[Override]:
+    """Apply those that the branch's options have, and return them."""
+    winners = {}
+    # The command line outranks a file, and within each an alias outranks the name it stands for.
+    for override in sorted(
+        overrides, key=lambda o: (not o.from_file, branch.target(o.key) != o.key)
+    ):
+        if override.prefix.startswith("+") or branch.node(override.key) is not None:
+            winners[branch.target(override.key)] = override
+    for override in winners.values():
+        branch.apply(override)
+    for axis in () if multirun else (branch.axes | branch.repeats).values():
+        raise _needs_multirun(axis.override)
+    return set(winners.values())
+
+
+def _needs_multirun(override: Override) -> InputError:
+    return InputError(f"{override.text} gives several values. Add -m to sweep over them.")
+
+
+def _why_unused(override: Override, branches: list[Branch], composer: Composer) -> str:
+    key, group = override.key, override.key.split(".")[0]
+    if any(branch.node(key) is not None for branch in branches):
+        return f"{override.text} is set again under another name. Give only one of the two."
+    if group in branches[0].options:
+        chosen = ",".join(dict.fromkeys(branch.options[group] for branch in branches))
+        others = [Branch("", *composer.compose([f"{group}={o}"])) for o in composer.options(group)]
+        if having := [other.options[group] for other in others if other.node(key) is not None]:
+            return f"{group}={chosen} has no setting {key}. It applies to: {', '.join(having)}."
+    configs: list[Any] = [OmegaConf.to_container(branch.config) for branch in branches]
+    known = {name for config in configs for name in flatten(config)} | set(branches[0].options)
+    near = suggestion(key, (name for name in known if not name.endswith("_target_")))
+    if not near.startswith("Did"):
+        alike = sorted(name for name in known if name.endswith(f".{key}"))
+        near = f"Did you mean {alike[0]}?" if alike else f"See --help, or add it with +{key}=..."
+    return f"There is no setting {key}. {near}"

@@ -1,0 +1,26 @@
+"""Short, stable names for content."""
+
+import json
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+PACKAGE = Path(__file__).parent
+# What computes a result. Readers are left out: what they produce has a fingerprint of its own.
+NUMERICAL_CODE = (
+    *("classifiers", "inference", "networks", "reducers", "trial"),
+    *("data/preparation.py", "estimator.py", "scoring.py"),
+)
+
+
+def digest(*parts: Any) -> str:
+    return sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:24]
+
+
+@cache
+def source_digest(*names: str) -> str:
+    """Of the named modules and subpackages of dimsweep, as they were when first asked."""
+    paths = [PACKAGE / name for name in names]
+    files = [file for path in paths for file in (sorted(path.rglob("*.py")) or [path])]
+    return digest([file.read_text(encoding="utf-8") for file in files])

@@ -1,0 +1,61 @@
+"""Finds and loads a stored model."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from dimsweep.errors import InputError, one_line
+from dimsweep.inference.model import Model
+from dimsweep.report.findings import summarise
+from dimsweep.text import without_passwords
+from dimsweep.tracking import lookup
+from dimsweep.tracking.artifacts import local_folder
+from dimsweep.tracking.records import Run, Tag
+from dimsweep.tracking.store import Store
+
+
+def load_model(name: str) -> Model:
+    """`name` is "best", a run's or a sweep's id, an experiment, or any URI or folder of a model."""
+    import mlflow.pyfunc
+
+    store = Store()
+    with store.explaining_errors():
+        uri = _locate(store, name)
+    try:
+        # It runs on the code that it carries, whichever dimsweep made it.
+        model: Any = mlflow.pyfunc.load_model(uri, suppress_warnings=True).get_raw_model()
+        _ = model.front
+    except (AttributeError, NotImplementedError):
+        raise InputError(f"{name} is not a model made by dimsweep.") from None
+    except (mlflow.MlflowException, OSError) as error:
+        raise InputError(f"Cannot load {name}: {without_passwords(one_line(error))}") from None
+    return model  # type: ignore[no-any-return]
+
+
+def _locate(store: Store, name: str) -> str:
+    if match := re.fullmatch(r"runs:/(\w+)/model/?", name):
+        name = match[1]
+    elif name.startswith("models:/"):
+        lookup.find_run(store, None)  # or MLflow would create an empty store to look in
+        return name
+    elif re.match(r"[\w+-]{2,}:/", name) or (Path(name) / "MLmodel").is_file():
+        return name
+    run = lookup.find_run(store, None if name == "best" else name)
+    if run.tags[Tag.ROLE] == "sweep":
+        run = _winner(store, run)
+    if not run.has_model:
+        why = "keep_models dropped it" if run.finished else f"it is {run.outcome}"
+        raise InputError(f"Run {run.id} has no model: {why}. Repeat its sweep to fit it again.")
+    folder = local_folder(run)
+    return str(folder / "model") if folder else run.model_uri
+
+
+def _winner(store: Store, sweep: Run) -> Run:
+    summary = summarise(store, lookup.members(store, sweep), sweep)
+    if len({section.board.rows[0].runs[0].tags[Tag.DATA] for section in summary.sections}) > 1:
+        raise InputError(
+            "That sweep covers several datasets, so it has no one best. Give a run id."
+        )
+    if not summary.best_run:
+        raise InputError(f"No trial of the sweep '{sweep.name}' finished. Give another's id.")
+    return summary.best_run

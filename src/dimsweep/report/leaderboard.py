@@ -1,0 +1,168 @@
+"""Groups runs into settings, and settings into boards that can be ranked together."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import fsum, inf
+from statistics import stdev
+
+from dimsweep.metric_names import badness
+from dimsweep.tracking.records import Run, Tag
+
+# Params that tell a setting's repeats apart, or that another param already shows.
+NOT_SETTINGS = {"seed", "data.seed", "data.fold", "refit", "reducer.width", "reducer.n_components"}
+OUTCOMES = ("failed", "pruned", "interrupted", "running", "finished")
+
+
+@dataclass(eq=False)
+class Row:
+    """One setting."""
+
+    runs: list[Run]  # one for each seed, split and fold
+    refits: list[Run] = field(default_factory=list)
+
+    @cached_property
+    def outcome(self) -> str:
+        return min((run.outcome for run in self.runs), key=OUTCOMES.index)
+
+    @cached_property
+    def name(self) -> str:
+        return re.sub(r" (data\.seed|seed|fold)=\d+", "", self.runs[0].name)
+
+    @property
+    def params(self) -> dict[str, str]:
+        return self.runs[0].params
+
+    @cached_property
+    def k(self) -> float:
+        size = self.mean("k")
+        stated = self.params.get("reducer.k", "")
+        return size if size is not None else int(stated) if stated.isdigit() else inf
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.params.get("reducer") == "none"
+
+    @property
+    def tuned_on_labels(self) -> bool:
+        return Tag.TUNED in self.runs[0].tags
+
+    def values(self, metric: str) -> list[float]:
+        return [run.metrics[metric] for run in self.runs if metric in run.metrics]
+
+    def mean(self, metric: str) -> float | None:
+        values = self.values(metric)
+        return fsum(values) / len(values) if values else None
+
+    def spread(self, metric: str) -> float | None:
+        values = self.values(metric)
+        return stdev(values) if len(values) > 1 else None
+
+    def tag_values(self, tag: str) -> list[str]:
+        return list(dict.fromkeys(run.tags[tag] for run in self.runs if tag in run.tags))
+
+    @cached_property
+    def refitted(self) -> "Row | None":
+        finished = [run for run in self.refits if run.finished]
+        return Row(finished) if finished else None
+
+    @property
+    def final(self) -> "Row":
+        """What a user would deploy: the refit if there is one."""
+        return self.refitted or self
+
+
+@dataclass(eq=False)
+class Board:
+    """Settings that were scored on the same data and the same splits."""
+
+    rows: list[Row]  # best first, then those that cannot be ranked
+    ranked: list[Row]
+    metric: str
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The settings that differ between rows. What merely follows from an option is left out."""
+        seen: dict[tuple[str, str], set[str]] = {}
+        for row in self.rows:
+            automatic = row.runs[0].tags.get(Tag.AUTOMATIC, "").split()
+            params = row.params
+            for key, value in params.items():
+                group, dot, _ = key.partition(".")
+                option = params.get(group, "") if dot else ""
+                seen.setdefault((key, option), set()).add("auto" if key in automatic else value)
+        differing = {key for (key, _), values in seen.items() if len(values) > 1}
+        if any(row.params.get("reducer.k", "None") != "None" for row in self.rows):
+            differing.add("reducer.k")
+        kept = (key for key in differing - NOT_SETTINGS if not key.startswith("data"))
+        return sorted(kept, key=lambda key: (not key.startswith("reducer"), key))
+
+    @property
+    def repeats(self) -> int:
+        return max(len(row.runs) for row in self.rows)
+
+    @property
+    def tally(self) -> Counter[str]:
+        return Counter(run.outcome for row in self.rows for run in row.runs + row.refits)
+
+    @property
+    def label(self) -> str:
+        """Says what sets this board apart from others."""
+        runs = self.rows[0].runs
+        params = runs[0].params
+        words = [params.get("data.path", "None").replace("None", "") or params.get("data", "data")]
+        for key in ("data.seed", "data.validation", "data.test", "data.folds"):
+            values = dict.fromkeys(run.params.get(key, "None") for run in runs)
+            if list(values) != ["None"]:
+                words.append(f"{key.removeprefix('data.')}={','.join(values)}")
+        return f"{' '.join(words)} (content {runs[0].tags[Tag.DATA][:6]})"
+
+
+def natural(text: str) -> list[tuple[int, float | str]]:
+    """Sorts the numbers within a text as numbers."""
+    parts = re.split(r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)", text)
+    return [(0, float(part)) if n % 2 else (1, part) for n, part in enumerate(parts)]
+
+
+def make_rows(runs: list[Run]) -> list[Row]:
+    """A trial that was attempted more than once counts once: by its latest finished run, if any."""
+    attempts = sorted(runs, key=lambda run: (run.finished, run.start_time))
+    settings: dict[str, list[Run]] = {}
+    for run in {run.tags[Tag.KEY]: run for run in attempts}.values():
+        settings.setdefault(run.tags[Tag.SETTING], []).append(run)
+    rows = []
+    for group in settings.values():
+        if len(group) > 1:
+            group.sort(key=lambda run: natural(run.name))
+        plain, refits = ([run for run in group if run.is_refit is refit] for refit in (False, True))
+        rows.append(Row(plain, refits) if plain else Row(refits))
+    return rows
+
+
+def comparability(row: Row) -> tuple[str, frozenset[str]]:
+    return row.runs[0].tags[Tag.DATA], frozenset(run.tags[Tag.SPLIT] for run in row.runs)
+
+
+def make_boards(runs: list[Run], metric: str) -> list[Board]:
+    groups: dict[tuple[str, frozenset[str]], list[Row]] = {}
+    for row in make_rows(runs):
+        groups.setdefault(comparability(row), []).append(row)
+    return sorted(
+        (_board(rows, metric) for rows in groups.values()), key=lambda b: natural(b.label)
+    )
+
+
+def _board(rows: list[Row], metric: str) -> Board:
+    scores = {row: row.mean(metric) for row in rows if row.outcome == "finished"}
+    # Rounded, so that the order of a sum cannot break a tie that the smaller code should win.
+    order = {
+        row: (round(badness(metric, score), 12), row.k, row.name)
+        for row, score in scores.items()
+        if score is not None
+    }
+    ranked = sorted(order, key=order.__getitem__)
+    rest = sorted(
+        (row for row in rows if row not in order), key=lambda r: (r.outcome, natural(r.name))
+    )
+    return Board(ranked + rest, ranked, metric)

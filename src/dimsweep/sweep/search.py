@@ -1,0 +1,125 @@
+"""Proposes the settings of an adaptive search, never the same one twice."""
+
+import random
+import warnings
+from inspect import signature
+from typing import Any
+
+import optuna
+from hydra.errors import HydraException
+from hydra.utils import instantiate
+from optuna.trial import TrialState
+
+from dimsweep.config.overrides import MAX_GRID
+from dimsweep.config.schema import Search
+from dimsweep.digest import digest
+from dimsweep.errors import InputError, one_line, suggestion
+from dimsweep.sweep.planner import Planner, Point
+from dimsweep.sweep.study import Space, new_study, tell
+from dimsweep.tracking.records import Run
+
+SAMPLER_ATTEMPTS = 4
+
+
+def optuna_part(kind: str, choice: Any, **offered: Any) -> Any:
+    """A sampler or pruner, from its short name, its import path, or a config with a `_target_`."""
+    config = dict(choice) if isinstance(choice, dict) else {"_target_": str(choice)}
+    target = config.setdefault("_target_", "")
+    if "." not in target:
+        module = getattr(optuna, f"{kind}s")
+        classes = (name for name in module.__all__ if name.endswith(kind.title()))
+        known = {name.lower().removesuffix(kind): name for name in classes if "Base" not in name}
+        # These two stop their study from within, and a plain sweep already visits a whole grid.
+        known = {
+            short: name for short, name in known.items() if short not in ("grid", "bruteforce")
+        }
+        short = target.lower().removesuffix(kind).replace("_", "").replace("-", "")
+        if short not in known:
+            raise InputError(f"There is no search.{kind} '{target}'. {suggestion(target, known)}")
+        config["_target_"] = f"{module.__name__}.{known[short]}"
+    try:
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            make = instantiate(config, _partial_=True, _convert_="all")
+            accepted = signature(make).parameters.keys() - make.keywords.keys()
+            return make(**{key: value for key, value in offered.items() if key in accepted})
+    except (HydraException, ImportError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Cannot build search.{kind}: {one_line(error.__cause__ or error)}"
+        ) from None
+
+
+class Proposer:
+    """Asks a scratch study, so that the repeats which a sampler offers stay out of the record."""
+
+    def __init__(self, planner: Planner, search: Search) -> None:
+        self._planner, self._search = planner, search
+        self._space = Space(planner.branches)
+        self._study = new_study(search.metrics)
+        self._size = sum(branch.size for branch in planner.branches)
+        self._open: dict[Point, optuna.Trial] = {}
+        self._seen: set[str] = set()
+        self._reseed()
+
+    @property
+    def proposed(self) -> int:
+        return len(self._seen)
+
+    @property
+    def budget(self) -> float:
+        return min(self._search.trials or float("inf"), self._size)
+
+    def _reseed(self) -> int:
+        """By position, so that a resumed search goes on instead of replaying its start."""
+        seed = int(digest(self._search.seed, self.proposed)[:7], 16)
+        if self.proposed == 0 or not isinstance(self._study.sampler, optuna.samplers.QMCSampler):
+            self._study.sampler = optuna_part("sampler", self._search.sampler, seed=seed)
+        return seed
+
+    def restore(self, number: int, values: dict[str, Any]) -> Point:
+        self._study.enqueue_trial(self._space.params(number, values))
+        trial = self._study.ask()
+        self._space.suggest(trial)
+        return self._accept(trial, number, values)
+
+    def propose(self) -> list[Point]:
+        """The next batch; empty once the budget or the space is used up."""
+        chance = random.Random(self._reseed())
+        size = min(self._search.batch, self.budget - self.proposed)
+        return [self._unseen(chance) for _ in range(int(size))]
+
+    def _unseen(self, chance: random.Random) -> Point:
+        for _ in range(SAMPLER_ATTEMPTS):
+            trial = self._study.ask()
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    number, values = self._space.suggest(trial)
+            except ImportError as error:
+                raise InputError(
+                    f"search.sampler needs another package: {one_line(error)}"
+                ) from None
+            if digest(number, values) not in self._seen:
+                return self._accept(trial, number, values)
+            self._study.tell(trial, state=TrialState.FAIL)
+        return self.restore(*self._any_unseen(chance))
+
+    def _any_unseen(self, chance: random.Random) -> tuple[int, dict[str, Any]]:
+        if self._size <= min(MAX_GRID, 10 * self.proposed):
+            branches = enumerate(self._planner.branches)
+            every = ((number, values) for number, b in branches for values in b.settings())
+            return chance.choice([pair for pair in every if digest(*pair) not in self._seen])
+        scratch = new_study(self._search.metrics)
+        scratch.sampler = optuna.samplers.RandomSampler(chance.randrange(2**31))
+        while digest(*(pair := self._space.suggest(scratch.ask()))) in self._seen:
+            pass
+        return pair
+
+    def _accept(self, trial: optuna.Trial, number: int, values: dict[str, Any]) -> Point:
+        self._seen.add(digest(number, values))
+        point = self._planner.point(number, values)
+        self._open[point] = trial
+        return point
+
+    def learn(self, point: Point, runs: list[Run]) -> None:
+        tell(self._study, self._open.pop(point), runs, self._search.metrics)

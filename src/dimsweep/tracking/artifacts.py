@@ -1,0 +1,66 @@
+"""A run's files, on this disk or behind a server."""
+
+import io
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+import numpy as np
+
+from dimsweep.errors import InputError
+from dimsweep.inference.step import Array
+from dimsweep.tracking.records import Run
+from dimsweep.tracking.store import Store
+
+DETAILS = "details.npz"
+
+
+def local_folder(run: Run) -> Path | None:
+    if run.artifact_uri.startswith("file:"):
+        return Path(url2pathname(urlparse(run.artifact_uri).path))
+    return Path(run.artifact_uri) if Path(run.artifact_uri).is_absolute() else None
+
+
+def repository(store: Store, run: Run) -> Any:
+    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+    return get_artifact_repository(run.artifact_uri, tracking_uri=store.uri)
+
+
+@contextmanager
+def new_artifacts(store: Store, run: Run) -> Iterator[Path]:
+    """What is written to this folder becomes the run's artifacts."""
+    if folder := local_folder(run):
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="dimsweep-") as staging:
+        yield Path(staging)
+        repository(store, run).log_artifacts(staging)
+
+
+def is_intact(run: Run) -> bool:
+    """False if a finished trial's local files were removed behind MLflow's back."""
+    folder = local_folder(run)
+    needed = [DETAILS, *["model/MLmodel"] * run.has_model]
+    return folder is None or all((folder / name).is_file() for name in needed)
+
+
+def read_details(store: Store, run: Run) -> Mapping[str, Array]:
+    """Each array is unpacked when it is asked for."""
+    if folder := local_folder(run):
+        if not (folder / DETAILS).is_file():
+            raise InputError(
+                f"The artifacts of run {run.id} are missing from {folder}. Keep mlflow.db and "
+                "mlruns/ together, or repeat the sweep to fit it again."
+            )
+        content = (folder / DETAILS).read_bytes()
+    else:
+        with tempfile.TemporaryDirectory(prefix="dimsweep-") as staging:
+            content = Path(repository(store, run).download_artifacts(DETAILS, staging)).read_bytes()
+    details: Mapping[str, Array] = np.load(io.BytesIO(content), allow_pickle=False)
+    return details

@@ -1,0 +1,96 @@
+"""The artifacts of a trial that gave a result."""
+
+import io
+from pathlib import Path
+from time import time
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from PIL import Image
+
+from dimsweep import scoring
+from dimsweep.figures import confusion, networks, pictures
+from dimsweep.figures.style import to_bytes
+from dimsweep.inference.step import Array
+from dimsweep.text import csv_text
+from dimsweep.tracking.artifacts import DETAILS
+from dimsweep.tracking.views import CONFUSION_IMAGE
+from dimsweep.trial.types import Result
+
+
+def write_result(result: Result, name: str, folder: Path) -> None:
+    details = result.details | _curves(result)
+    np.savez_compressed(folder / DETAILS, allow_pickle=False, **details)
+    _write_predictions(result, folder / "predictions.parquet")
+    split = "test" if "test_rows" in details else "val"
+    classes = details["classes"].tolist()
+    counts = scoring.confusion(
+        details[f"{split}_labels"], details[f"{split}_predicted"], len(classes)
+    )
+    _write_tables(counts, classes, folder)
+    _write_confusion(confusion.picture(counts, classes, f"{name}, {split} rows"), folder)
+    if result.epochs and "reconstructions" in details:
+        pictures.reconstruction_sheet(details).save(folder / "reconstructions.png")
+    if "equivalence_angles" in details:
+        (folder / "equivalence.png").write_bytes(to_bytes(networks.equivalence(details), "png"))
+
+
+def _curves(result: Result) -> dict[str, Array]:
+    """For each phase of training, rows of (epoch, training loss, validation loss)."""
+    phases: dict[str, list[tuple[float, float, float | None]]] = {}
+    for epoch in result.epochs:
+        point = (epoch.number, epoch.train_loss, epoch.validation_loss)
+        phases.setdefault(f"curve_{epoch.phase}", []).append(point)
+    return {name: np.array(points, dtype=float) for name, points in phases.items()}
+
+
+def _write_predictions(result: Result, path: Path) -> None:
+    details, classes = result.details, pa.array(result.model.classes)
+    splits = [split for split in ("val", "test") if f"{split}_rows" in details]
+
+    def joined(part: str) -> Array:
+        return np.concatenate([details[f"{split}_{part}"] for split in splits])
+
+    sizes = [len(details[f"{split}_rows"]) for split in splits]
+    columns = {
+        "split": pa.array(splits).take(np.repeat(np.arange(len(splits)), sizes)),
+        "row": joined("rows").astype(np.int64),
+        "label": classes.take(joined("labels")),
+        "predicted": classes.take(joined("predicted")),
+    }
+    pq.write_table(
+        pa.table(columns),
+        path,
+        use_dictionary=["split", "label", "predicted"],
+        column_encoding={"row": "DELTA_BINARY_PACKED"},
+    )
+
+
+def _write_tables(counts: Array, classes: list[str], folder: Path) -> None:
+    scores = [
+        scoring.per_class(counts, f"{s}_macro").tolist() for s in ("precision", "recall", "f1")
+    ]
+    tables = {
+        "confusion_matrix.csv": [
+            ["label", *classes],
+            *([name, *row] for name, row in zip(classes, counts.tolist(), strict=True)),
+        ],
+        "per_class.csv": [
+            ["class", "precision", "recall", "f1", "support"],
+            *zip(classes, *scores, counts.sum(axis=1).tolist(), strict=True),
+        ],
+    }
+    for name, rows in tables.items():
+        (folder / name).write_text(csv_text(rows), encoding="utf-8")
+
+
+def _write_confusion(image: Image.Image, folder: Path) -> None:
+    png = io.BytesIO()
+    image.save(png, "png", compress_level=2)
+    (folder / "confusion_matrix.png").write_bytes(png.getvalue())
+    # The two files that `log_image(key=...)` would write for the UI's charts, in far less time.
+    (folder / "images").mkdir(exist_ok=True)
+    stem = f"images/{CONFUSION_IMAGE}+step+0+timestamp+{int(time() * 1000)}+0"
+    (folder / f"{stem}.png").write_bytes(png.getvalue())
+    image.reduce(2).save(folder / f"{stem}+compressed.webp", method=0)

@@ -1,0 +1,136 @@
+"""One trial's MLflow run, from its start to its outcome."""
+
+from dataclasses import dataclass
+from math import isfinite
+from time import monotonic, time
+from typing import Any
+
+import yaml
+
+from dimsweep.estimator import Epoch
+from dimsweep.text import without_passwords
+from dimsweep.tracking.artifacts import new_artifacts
+from dimsweep.tracking.model_files import Extras, write_model
+from dimsweep.tracking.records import Run, Tag
+from dimsweep.tracking.store import Store, to_record
+from dimsweep.trial.types import Result, Stopped
+
+FLUSH_SECONDS = 3.0
+MAX_KEY, MAX_VALUE = 250, 5000  # within MLflow's limits for both params and tags
+
+
+@dataclass(frozen=True)
+class Description:
+    """What is known about a trial before it is fitted."""
+
+    name: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    config: dict[str, Any]
+    extras: Extras
+
+
+def log_batch(
+    store: Store,
+    run: Run,
+    *,
+    metrics: list[tuple[str, float, int]] | None = None,
+    params: dict[str, str] | None = None,
+    tags: dict[str, str] | None = None,
+) -> None:
+    """Write to the store, and keep `run` in step. The client splits batches that are too large."""
+    from mlflow.entities import Metric, Param, RunTag
+
+    now = int(time() * 1000)
+    metrics = [metric for metric in metrics or [] if isfinite(metric[1])]
+    params = {key[:MAX_KEY]: _stored(value) for key, value in (params or {}).items()}
+    tags = {key: _stored(value) for key, value in (tags or {}).items()}
+    store.client.log_batch(
+        run.id,
+        [Metric(name, float(value), now, step) for name, value, step in metrics],
+        [Param(*param) for param in params.items()],
+        [RunTag(*tag) for tag in tags.items()],
+        synchronous=True,
+    )
+    run.metrics.update((name, value) for name, value, _ in metrics)
+    run.params.update(params)
+    run.tags.update(tags)
+
+
+def _stored(value: str) -> str:
+    return without_passwords(value)[:MAX_VALUE]
+
+
+def end_run(store: Store, run: Run, status: str) -> None:
+    store.client.set_terminated(run.id, status)
+    run.status = status
+
+
+class TrialLog:
+    def __init__(self, store: Store, sweep: Run, about: Description, tags: dict[str, str]) -> None:
+        self._store, self._about = store, about
+        tags = about.tags | tags | {Tag.PARENT: sweep.id}
+        name = about.name[:MAX_KEY]
+        self.run = to_record(store.client.create_run(sweep.experiment_id, None, tags, name))
+        self._heard: set[tuple[str, int]] = set()
+        self._pending: list[tuple[str, float, int]] = []
+        self._flushed = monotonic()
+
+    def add_epoch(self, epoch: Epoch) -> None:
+        if (epoch.phase, epoch.number) in self._heard:  # a second attempt repeats the first's
+            return
+        self._heard.add((epoch.phase, epoch.number))
+        prefix = f"{epoch.phase}/" if epoch.phase else ""
+        for side, loss in (("train", epoch.train_loss), ("val", epoch.validation_loss)):
+            if loss is not None:
+                self._pending.append((f"{prefix}{side}/loss", loss, epoch.number))
+
+    def flush_if_due(self) -> None:
+        if (self._pending or not self.run.params) and monotonic() > self._flushed + FLUSH_SECONDS:
+            self._flush({})
+
+    def _flush(self, tags: dict[str, str]) -> None:
+        params = None if self.run.params else self._about.params
+        log_batch(self._store, self.run, metrics=self._pending, params=params, tags=tags)
+        self._pending, self._flushed = [], monotonic()
+
+    def settle(self, outcome: Result | Stopped | None) -> None:
+        """End the run; None means interrupted. The status comes last, so FINISHED means whole."""
+        with new_artifacts(self._store, self.run) as folder:
+            config = yaml.safe_dump(self._about.config, sort_keys=False, allow_unicode=True)
+            (folder / "config.yaml").write_text(without_passwords(config), encoding="utf-8")
+            if isinstance(outcome, Result):
+                from dimsweep.tracking.trial_files import write_result
+
+                write_result(outcome, self._about.name, folder)
+                write_model(outcome.model, self._about.extras, self.run.id, folder / "model")
+            elif outcome and outcome.traceback:
+                text = without_passwords(outcome.traceback)
+                (folder / "traceback.txt").write_text(text, encoding="utf-8")
+        if isinstance(outcome, Result):
+            for epoch in outcome.epochs:
+                self.add_epoch(epoch)
+            self._pending += [(name, value, 0) for name, value in outcome.metrics.items()]
+        status, tags = _ending(outcome)
+        self._flush(tags)
+        end_run(self._store, self.run, status)
+
+
+def _ending(outcome: Result | Stopped | None) -> tuple[str, dict[str, str]]:
+    if outcome is None:
+        return "KILLED", {Tag.OUTCOME: "interrupted"}
+    if isinstance(outcome, Stopped):
+        if outcome.pruned:
+            return "KILLED", {Tag.OUTCOME: "pruned"}
+        return "FAILED", {Tag.OUTCOME: "failed", Tag.ERROR: outcome.message}
+    failed = outcome.verdict == "failed"
+    tags = {
+        Tag.OUTCOME: "failed" if failed else "finished",
+        Tag.ERROR: outcome.message if failed else None,
+        Tag.WARNING: ", ".join(outcome.warnings),
+        Tag.VERDICT: outcome.verdict,
+        Tag.NOTE: outcome.message,
+        Tag.TUNED: "true" if outcome.tuned_on_labels else None,
+        "mlflow.loggedImages": "True",
+    }
+    return "FAILED" if failed else "FINISHED", {key: text for key, text in tags.items() if text}

@@ -1,0 +1,52 @@
+"""Fits the scaling of features and of codes, in float64 and a block at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dimsweep.inference.linear import Scaling
+from dimsweep.inference.step import Array
+
+
+@dataclass(frozen=True)
+class Columns:
+    mean: Array
+    deviation: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def of(cls, blocks: Iterable[Array]) -> "Columns":
+        rows, shift, parts = 0, None, []
+        for block in blocks:
+            # Sums about a nearby point keep a small spread exact beside a large mean.
+            shift = block.mean(axis=0, dtype=np.float64) if shift is None else shift
+            shifted = block - shift
+            squares = np.einsum("ij,ij->j", shifted, shifted)
+            parts.append([shifted.sum(axis=0), squares, block.min(axis=0), block.max(axis=0)])
+            rows += len(block)
+        sums, squares, lows, highs = np.array(parts, dtype=np.float64).swapaxes(0, 1)
+        drift = sums.sum(axis=0) / rows
+        deviation = np.sqrt(np.maximum(squares.sum(axis=0) / rows - drift**2, 0))
+        low, high = lows.min(axis=0), highs.max(axis=0)
+        return cls(np.where(low == high, low, shift + drift), deviation, low, high)
+
+    def scaling(self, kind: str) -> Scaling:
+        ones = np.ones_like(self.mean)
+        offset, scale = {
+            "standard": (self.mean, self.deviation),
+            "center": (self.mean, ones),
+            "minmax": (self.low, self.high - self.low),
+            "none": (0 * ones, ones),
+        }[kind]
+        # A spread within rounding of the mean is no spread.
+        varies = self.deviation > 4 * np.finfo(float).eps * np.abs(self.mean)
+        return Scaling(offset, np.where(varies & (self.high > self.low), scale, 1.0))
+
+
+def standardise_codes(codes: Array) -> Scaling:
+    deviation = codes.std(axis=0, dtype=np.float64)
+    # A component beyond the data's rank holds only rounding, which must not be blown up.
+    real = deviation > np.sqrt(np.finfo(codes.dtype).eps) / 4 * deviation.max()
+    return Scaling(codes.mean(axis=0, dtype=np.float64), np.where(real, deviation, 1.0))
