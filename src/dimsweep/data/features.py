@@ -13,7 +13,7 @@ from dimsweep.data.reading import Reading
 from dimsweep.data.samples import checked_image_shape
 from dimsweep.data.wording import listed
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import as_number, distinct_texts, to_numbers
+from dimsweep.inference.cells import as_number, distinct_texts
 from dimsweep.inference.inputs import Schema
 from dimsweep.inference.step import Array
 
@@ -45,8 +45,8 @@ def table_features(
         unchecked = {p: column for p, column in columns.items() if p not in trusted}
         ids, doubtful = _identifiers(unchecked, has_names(frame))
         left_out["dropped {}, taken for an ID or free text (data.keep keeps it)"] = ids
-        left_out["dropped the empty {}"] = [p for p, c in unchecked.items() if _is_empty(c)]
-        for position in {position for group in left_out.values() for position in group}:
+        left_out["dropped {}, with no values"] = [p for p, c in unchecked.items() if _is_empty(c)]
+        for position in {position for found in left_out.values() for position in found}:
             columns.pop(position, None)
     if not columns:
         raise InputError("no feature is left beside the label and IDs: check data.drop, data.keep")
@@ -73,14 +73,8 @@ def _typed(column: "pd.Series") -> "pd.Series":
     codes, texts = distinct_texts(column)
     numbers = [as_number(text) for text in texts]
     if None not in numbers:
-        return pd.Series(to_numbers(column, str(column.name)), name=column.name)
-    rows = np.bincount(codes % len(texts), minlength=len(texts))
-    present = np.array([number is None or not math.isnan(number) for number in numbers])
-    numeric = [
-        number is not None or bool(DRESSED_NUMBER.fullmatch(text or ""))
-        for number, text in zip(numbers, texts, strict=True)
-    ]
-    if 2 * rows[present & numeric].sum() < rows[present].sum():
+        return pd.Series(np.array(numbers)[codes], name=column.name)
+    if not mostly_numbers(codes, texts):
         return column
     code = numbers.index(None)
     raise InputError(
@@ -88,6 +82,17 @@ def _typed(column: "pd.Series") -> "pd.Series":
         f"{texts[code]!r}: write plain numbers or leave cells empty, check data.header and "
         "data.decimal, or list the column in data.categorical or data.drop"
     )
+
+
+def mostly_numbers(codes: Array, texts: list[str | None]) -> bool:
+    """Whether half or more of the cells that are present are numbers, plain or dressed."""
+    votes = [
+        (1 if DRESSED_NUMBER.fullmatch(text or "") else -1)
+        if (number := as_number(text)) is None
+        else int(not math.isnan(number))
+        for text in texts
+    ]
+    return bool(np.array(votes)[codes].sum() >= 0)
 
 
 def _identifiers(columns: dict[int, "pd.Series"], named: bool) -> tuple[list[int], list[int]]:

@@ -17,14 +17,13 @@ ID_NAME = re.compile(
 
 def is_identifier(name: str, column: "pd.Series") -> bool:
     if column.dtype.kind not in "iuf":
-        values = column.dropna()
-        distinct = values.nunique()
-        return bool(distinct >= MIN_ROWS and distinct > len(values) / 2)
+        distinct = column.nunique()
+        return bool(ID_NAME.search(name) or distinct > max(MIN_ROWS, column.count() / 2))
     numbers = whole_numbers(column)
     if numbers is None:
         return False
     if ID_NAME.search(name):
-        return bool(distinct_share(numbers) > 0.5 or (np.diff(numbers) == 1).mean() > 0.5)
+        return True
     if len(numbers) < MIN_ROWS or len(set(numbers[:MIN_ROWS].tolist())) < MIN_ROWS:
         return False
     steps = np.diff(numbers)

@@ -47,9 +47,9 @@ class Reading:
         return given | found
 
     def refuse(self, kind: str, *settings: str) -> None:
-        """A setting that was given must never be ignored."""
+        """Stop if one of these was given, which would otherwise be ignored."""
         for setting in settings:
-            if getattr(self, setting) not in (None, []):
+            if getattr(self, setting) not in (None, [], ()):
                 raise InputError(f"data.{setting} does not apply to {kind}: leave it out")
 
 

@@ -62,6 +62,8 @@ def array_schema(
     if image_shape is None and (array.ndim == 3 or (array.ndim == 4 and array.shape[3] <= 4)):
         image_shape = array.shape[1:]
     shape = checked_image_shape(image_shape, width)
+    if shape and array.ndim > 2 and [*array.shape[1:]] not in (shape, [*shape, 1], [1, *shape]):
+        raise InputError(f"the images have the shape {array.shape[1:]}: leave out data.image_shape")
     return Schema(width, image_shape=shape, column_major=column_major and shape is not None)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -94,11 +95,26 @@ def _headline(source: Source, label_name: str | None) -> str:
     rows, width = source.features.shape
     shape = source.schema.image_shape
     images = f" ({' x '.join(map(str, shape))} images)" if shape else ""
-    label = f", label {label_name}" if label_name else ""
+    label = f", labels from {label_name}" if label_name else ""
     return (
         f"{source.name}: {counted(rows, 'row')}, {counted(width, 'feature')}{images}, "
         f"{counted(len(source.classes), 'class')}{label}"
     )
+
+
+def _doubts(source: Source) -> list[str]:
+    """What is often a slip of the pen, but may be meant, and so is not changed."""
+    notes = []
+    if len(lone := np.flatnonzero(np.bincount(source.labels) == 1)):
+        notes.append(f"only one row of the class {listed((source.classes[n] for n in lone), 3)}")
+    for texts in (source.classes, *source.schema.categories):
+        first: dict[str, str] = {}
+        for text in map(str, texts):
+            plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            if (other := first.setdefault(plain, text)) != text:
+                notes.append(f"{other!r} and {text!r} count as different")
+                break
+    return notes[:3]
 
 
 def _notes(source: Source, unlabelled: int, missing: int) -> list[str]:
@@ -109,6 +125,7 @@ def _notes(source: Source, unlabelled: int, missing: int) -> list[str]:
         notes.append(f"{counted(missing, 'missing value')} imputed")
     if text := source.schema.text_columns:
         notes.append(f"text encoded in {listed(map(source.schema.name_of, text))}")
+    notes += _doubts(source)
     if source.groups is not None:
         training = _sides(source) == TRAIN
         notes.append(counted(len(np.unique(source.groups[training])), "group"))

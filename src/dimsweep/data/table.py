@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from dimsweep.data.columns import find_column, find_columns, has_names, name_of
-from dimsweep.data.features import table_features
+from dimsweep.data.features import mostly_numbers, table_features
 from dimsweep.data.identifiers import is_identifier
 from dimsweep.data.labels import number_values, why_not_classes
 from dimsweep.data.reading import Reading, is_label_name
 from dimsweep.data.samples import Samples, Unseen
 from dimsweep.data.wording import listed
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import clean
+from dimsweep.inference.cells import clean, distinct_texts
 from dimsweep.inference.inputs import Schema
 from dimsweep.inference.step import Array
 
@@ -83,8 +83,8 @@ class Table:
     def _find_label(self, reading: Reading) -> int:
         """The one column named like a label, or else the one that could be, if it is at an end."""
         frame = self.frame
-        ruled_out = {*find_columns(frame, reading.drop, "drop")}
-        ruled_out |= {*find_columns(frame, reading.group, "group")}
+        settings = ("drop", "keep", "categorical", "group")
+        ruled_out = {p for s in settings for p in find_columns(frame, getattr(reading, s), s)}
         free = [position for position in range(frame.shape[1]) if position not in ruled_out]
         names = [str(name).lower() for name in frame.columns]
         coordinate = "y" if "x" in names else None
@@ -127,4 +127,6 @@ def _could_be_label(column: "pd.Series") -> bool:
     # Counts and ages scatter, while class numbers are few or consecutive.
     if isinstance(distinct[0], int):
         return len(distinct) <= 10 or bool(distinct[-1] - distinct[0] <= len(distinct))
-    return isinstance(distinct[0], str)
+    if isinstance(distinct[0], str):  # but not measurements with a stray word among them
+        return len(distinct) <= 10 or not mostly_numbers(*distinct_texts(values))
+    return False

@@ -19,7 +19,7 @@ def read_unseen(path: str | Path, schema: Schema) -> Unseen:
     if not len(unseen.names):
         raise InputError(f"{path} has no rows of data")
     try:
-        schema.to_matrix(unseen.data[:1])
+        schema.to_matrix(unseen.data)
     except ValueError as error:
         raise InputError(f"{path} does not match the training data: {error}") from error
     return replace(unseen, labels=None if unseen.labels is None else own_labels(unseen.labels))

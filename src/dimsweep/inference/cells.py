@@ -8,11 +8,13 @@ import numpy as np
 
 from .step import Array
 
-MISSING_MARKS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"}
-# Among text, these may well name a category or a class.
+# Case matters here: Na is sodium, and Nan a name.
+MISSING_MARKS = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
+# In any case, but only among numbers: among text, these may well name a category or a class.
 MISSING_NUMBER_MARKS = {
     *("-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "none", "missing", "unknown"),
-    *("n.a.", "n.d.", "nd", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
+    *(mark.lower() for mark in MISSING_MARKS),
+    *("\\n", "n.a.", "n.d.", "nd", "#div/0!", "#value!", "#num!", "#null!", "#ref!"),
 }
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
@@ -27,14 +29,14 @@ def as_text(cell: Any) -> str | None:
         cell = cell.decode(errors="replace")
     if isinstance(cell, float | np.floating) and float(cell).is_integer():
         cell = int(cell)
-    text = clean(str(cell))
-    return None if cell is None or text.lower() in MISSING_MARKS else text
+    text = clean(str(cell)).removesuffix(" 00:00:00")  # only some formats add a time to a date
+    return None if cell is None or text in MISSING_MARKS else text
 
 
 def as_number(text: str | None) -> float | None:
     """NaN if the cell is missing, and None if it is not a number."""
     word = (text or "").lower()
-    if word in MISSING_MARKS or word in MISSING_NUMBER_MARKS:
+    if word in MISSING_NUMBER_MARKS:
         return math.nan
     if "_" in word:  # Python reads 2024_01 as a number; people do not.
         return None

@@ -22,7 +22,7 @@ READERS = {
 }
 REFUSED = {
     r"\.(pkl|pickle|joblib|pth?)(\.gz)?": "is a pickle, which can run code: save it as .npz",
-    r"\.(zip|tar|tgz|tar\.\w+|7z|rar)": "is an archive: unpack it first",
+    r"\.(zip|tar|tgz|tar\.\w+|7z|rar|xz)": "is an archive: unpack it first",
     r"\.(jsonl?|arff|feather|sav|dta)": "is in a format that is not read: save it as CSV",
 }
 

@@ -9,7 +9,6 @@ from dimsweep.errors import InputError
 
 SPACERS = " '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 SIGN = "[-+\N{MINUS SIGN}]?"
-AMBIGUOUS = re.compile(rf"{SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")
 OTHER_MARK = {".": ",", ",": "."}
 SPELLING = {
     mark: re.compile(
@@ -22,21 +21,22 @@ SPELLING = {
 
 def decimal_mark(rows: list[list[str]], reading: Reading, delimiter: str | None = None) -> str:
     """Go by the cells that can be read in one way only, and then by the delimiter."""
-    if reading.decimal:
-        return "," if reading.decimal == "comma" else "."
+    given = {"point": ".", "comma": ",", None: None}[reading.decimal]
+    if given and reading.schema is None:  # for a model's later files, it only settles ties
+        return given
     cells = {cell.strip() for row in rows for cell in row[:200]}
-    if not (with_comma := sorted(cell for cell in cells if "," in cell)):
+    if not given and not any("," in cell for cell in cells):
         return "."
     points, commas = ({cell for cell in cells if SPELLING[mark].fullmatch(cell)} for mark in ".,")
     if points != commas:
         return "." if len(points) >= len(commas) else ","
-    unclear = next(filter(AMBIGUOUS.fullmatch, with_comma), None)
-    if unclear and delimiter not in (",", ";"):
+    unclear = min((cell for cell in commas if "," in cell), default=None)
+    if unclear and not given and delimiter not in (",", ";"):
         raise InputError(
             f"{unclear} may have a decimal comma or a thousands separator: "
             "set data.decimal to comma or point"
         )
-    return "," if unclear and delimiter == ";" else "."
+    return given or ("," if unclear and delimiter == ";" else ".")
 
 
 def plainly_spelled(text: str, mark: str) -> str:

@@ -1,12 +1,9 @@
 """CSV, TSV and other delimited text, compressed or not."""
 
-import bz2
+import codecs
 import csv
-import gzip
 import io
-import lzma
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -17,7 +14,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dimsweep.data.formats.decimals import decimal_mark
-from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, find_start, is_remark, tidy_table
+from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, find_start, is_remark
+from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.table import Table
@@ -26,7 +24,7 @@ from dimsweep.errors import InputError
 
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas also occur inside numbers
 SPACES = " "
-UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 COMMON_GAPS = ["", "NA", "NaN", "nan", "?"]  # others are found later, and more slowly
 SAMPLE_BYTES = 1 << 20
 
@@ -45,10 +43,12 @@ class Dialect:
 
 def read(path: Path, reading: Reading) -> Table:
     try:
+        codecs.lookup(reading.encoding)
+    except LookupError as error:
+        raise InputError(f"data.encoding={reading.encoding} is unknown: try utf-8") from error
+    try:
         return _read(path, reading)
-    except (UnicodeError, LookupError) as error:
-        if isinstance(error, IndexError | KeyError):
-            raise
+    except UnicodeError as error:
         raise InputError(
             f"{path} is not {reading.encoding} text: save it as UTF-8, "
             "or set data.encoding, such as cp1252 or utf-16"
@@ -70,17 +70,16 @@ def _read(path: Path, reading: Reading) -> Table:
     if frame.iloc[:, 0].hasnans and frame.isna().all(axis=1).any():
         frame, remarks = parser.parse([""])  # an empty row is dropped, but a row of NA is not
     notes = [f"skipped {counted(remarks, 'line')} of remarks"] if remarks else []
-    return tidy_table(frame, start, mark, notes)
+    return tidy_table(frame, start, mark, reading, notes)
 
 
 def _open(path: Path, raw: Any) -> Any:
-    unpack = UNPACKERS.get(path.suffix.lower())
-    return unpack(raw) if unpack else raw
+    return pa.input_stream(raw, compression=CODECS.get(path.suffix.lower()))
 
 
 def _first_lines(path: Path, encoding: str) -> tuple[list[str], float]:
     """The first lines, and an estimate of how many there are in all."""
-    with path.open("rb") as raw:
+    with pa.OSFile(str(path)) as raw:
         text = io.TextIOWrapper(_open(path, raw), encoding)
         lines = list(islice(text, SAMPLE_ROWS))
         count = len(lines) + len(text.readlines(SAMPLE_BYTES))
@@ -124,7 +123,7 @@ class Parser:
 
     def parse(self, gaps: list[str]) -> tuple[pd.DataFrame, int]:
         """The rows below the header, and the number of remarks among them."""
-        with self.path.open("rb") as raw:
+        with pa.OSFile(str(self.path)) as raw:
             if self.dialect.delimiter != SPACES:
                 return self._parse(_open(self.path, raw), gaps)
             # Arrow knows no runs of spaces, so each becomes one tab.
@@ -135,7 +134,7 @@ class Parser:
             rows = csv.reader(spaced, delimiter=SPACES, skipinitialspace=True)
             text = "".join("\t".join(row) + "\n" for row in rows)
         tabbed = replace(self, encoding="utf-8", dialect=replace(self.dialect, delimiter="\t"))
-        return tabbed._parse(io.BytesIO(text.encode()), gaps)
+        return tabbed._parse(pa.BufferReader(text.encode()), gaps)
 
     def _parse(self, file: Any, gaps: list[str]) -> tuple[pd.DataFrame, int]:
         width, delimiter = self.dialect.width, self.dialect.delimiter

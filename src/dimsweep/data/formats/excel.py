@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from dimsweep.data.formats.decimals import decimal_mark
-from dimsweep.data.formats.grid import SAMPLE_ROWS, find_start, tidy_table
+from dimsweep.data.formats.grid import SAMPLE_ROWS, find_start
+from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.table import Table
@@ -23,7 +25,9 @@ def read(path: Path, reading: Reading) -> Table:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         check_fits(path, size / XML_BYTES_PER_CELL * MEMORY_PER_CELL, "save it as CSV or Parquet")
-    with CalamineWorkbook.from_path(path) as book:
+    # Newer versions announce a change to how merged cells are listed, which is not used here.
+    quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+    with quiet, CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         if reading.features not in (None, *names) and reading.schema is None:
             raise InputError(f"{path} has no sheet {reading.features}: it has {listed(names)}")
@@ -31,9 +35,14 @@ def read(path: Path, reading: Reading) -> Table:
         sheets = (book.get_sheet_by_name(str(name)) for name in wanted)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         cells = sheet.to_python()
-    sample = [[str(cell).removesuffix(".0") for cell in row] for row in cells[:SAMPLE_ROWS]]
+    sample = [[*map(_as_shown, row)] for row in cells[:SAMPLE_ROWS]]
     start = find_start(sample, sheet.width, reading)
     frame = pd.DataFrame(cells[start.row :], columns=range(sheet.width), dtype=object)
     frame = frame.mask(frame == "").infer_objects()
     notes = [f"sheet {sheet.name}"] if len(names) > 1 else []
-    return tidy_table(frame, start, decimal_mark(sample[start.row :], reading), notes)
+    mark = decimal_mark(sample[start.row :], reading)
+    return tidy_table(frame, start, mark, reading, notes)
+
+
+def _as_shown(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

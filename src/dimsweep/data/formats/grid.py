@@ -4,13 +4,8 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-import pandas as pd
-
-from dimsweep.data.formats.decimals import SPELLING, plain_column
+from dimsweep.data.formats.decimals import SPELLING
 from dimsweep.data.reading import Reading, is_label_name
-from dimsweep.data.table import Table, with_clean_names
-from dimsweep.data.wording import counted
 from dimsweep.inference.cells import as_number, clean
 
 SAMPLE_ROWS = 100
@@ -41,8 +36,10 @@ def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
     first_data = next((number for number in filled if is_data(rows[number])), filled[-1])
     above = [number for number in filled if number <= first_data]
     used = max(_filled(row) for row in rows if len(row) == width) if body else width
-    full = (n for n in above if abs(len(rows[n]) - width) < 2 and not _is_title(rows[n], used))
-    top = next(full, filled[0])
+    full = [n for n in above if abs(len(rows[n]) - width) < 2 and not _is_title(rows[n], used)]
+    while len(full) > 2 and rows[full[0]][0].startswith("# "):  # a comment above the header
+        del full[0]
+    top = (full or filled)[0]
     if reading.header is None:
         below = [row for row in rows[top + 1 :] if len(row) == width and _filled(row)]
         header = _is_header(rows[top], below, numeric, reading)
@@ -64,43 +61,27 @@ def is_remark(row: Row, width: int) -> bool:
     return len(cells) == 1 and (width > 2 or len(row) < width) and _is_word(cells[0])
 
 
-def tidy_table(frame: pd.DataFrame, start: Start, mark: str, notes: list[str]) -> Table:
-    """Name the columns, and take away stray spaces, empty rows and empty margins."""
-    for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]).tolist():
-        frame.isetitem(position, plain_column(frame.iloc[:, position], mark).array)
-    present = frame.notna().to_numpy()
-    named = np.array([bool(name.strip()) for name in start.names or [""] * frame.shape[1]])
-    used = np.flatnonzero(present.any(axis=0) | named)
-    if start.names:
-        frame = frame.set_axis(start.names, axis=1)
-    if len(used) < frame.shape[1]:
-        frame = frame.iloc[
-            :, used if start.names or not len(used) else slice(used[0], used[-1] + 1)
-        ]
-    if not (rows := present.any(axis=1)).all():
-        frame = frame.iloc[np.flatnonzero(rows)].reset_index(drop=True)
-    if start.titles:
-        notes = [*notes, f"skipped {counted(start.titles, 'title row')}"]
-    return Table(with_clean_names(frame), notes if start.names else [*notes, "no header"])
-
-
 def _is_title(row: Row, used: int) -> bool:
     return 2 * _filled(row) <= used and not (used == 2 and not row[0].strip())
 
 
 def _is_header(row: Row, below: list[Row], numeric: list[int], reading: Reading) -> bool:
     cells = [clean(cell) for cell in row]
-    known = {str(reading.label), *((reading.schema and reading.schema.columns) or ())}
-    seen = {clean(cell) for other in below for cell in _ends(other)}
+    numbers, words = _tally(row, numeric)
+    if words > 1 and not numbers:
+        return True
+    columns = zip(_ends(cells), *map(_ends, below), strict=False)
+    if any(_is_word(first) and first in map(clean, rest) for first, *rest in columns):
+        return False  # a value that comes up again below it is data
+    expected = {str(reading.label), *((reading.schema and reading.schema.columns) or ())}
     if any(
-        _is_word(cell) and cell not in seen and (cell in known or (below and is_label_name(cell)))
+        _is_word(cell) and (cell in expected or (below and len(cell) > 1 and is_label_name(cell)))
         for cell in cells
     ):
         return True
-    if not numeric:  # only text: a header's cells are distinct, and come up nowhere below
-        return len(set(cells)) == len(cells) and not seen.intersection(filter(None, cells))
-    numbers, words = _tally(row, numeric)
-    return (words > 0 and words >= numbers) or _is_scale(row, below)
+    if not numeric:
+        return len(set(cells)) == len(cells)
+    return words >= max(1, numbers) or _is_scale(row, below)
 
 
 def _is_scale(row: Row, below: list[Row]) -> bool:

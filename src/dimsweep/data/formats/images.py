@@ -42,7 +42,7 @@ class Images:
             self.pixels.reshape(len(labels), -1),
             labels,
             replace(array_schema(self.pixels), reading={"resize": resize}),
-            label_name="from the folder names",
+            label_name="the folder names",
             groups=None if reading.group is None else self._groups(str(reading.group)),
             sides=sides,
         )

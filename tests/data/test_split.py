@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+
+from dimsweep.data.arrays import from_arrays
+from dimsweep.data.matrix import row_hashes
+from dimsweep.data.split import merged, split_rows
+from dimsweep.errors import InputError
+
+
+def make(sizes, **options):
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    return from_arrays(np.random.default_rng(0).normal(size=(len(labels), 3)), labels, **options)
+
+
+def cut(source, **settings):
+    splits = split_rows(source, **{"validation": 0.1, "test": 0.2, "seed": 0} | settings)
+    for split in splits:
+        assert sorted(np.concatenate(sides(split))) == list(range(len(source.labels)))
+        assert all((np.diff(side) > 0).all() for side in sides(split))
+        assert len(set(source.labels[split.train])) == len(source.classes)
+        assert len(split.validation)
+    return splits
+
+
+def sides(split):
+    return split.train, split.validation, split.test
+
+
+def assert_apart(split, keys):
+    on_side = [set(keys[side].tolist()) for side in sides(split)]
+    assert sum(map(len, on_side)) == len(set(keys.tolist()))
+
+
+def test_each_class_is_cut_in_proportion():
+    source = make([500, 100, 50])
+    [split] = cut(source)
+    sizes = [np.bincount(source.labels[side]).tolist() for side in sides(split)]
+    assert sizes == [[360, 72, 36], [40, 8, 4], [100, 20, 10]]
+
+
+def test_the_seed_alone_draws_the_split():
+    first, again, other = (cut(make([50, 50]), seed=seed)[0] for seed in (0, 0, 1))
+    assert first.fingerprint == again.fingerprint != other.fingerprint
+    assert first.test.tolist() == again.test.tolist() != other.test.tolist()
+
+
+@pytest.mark.parametrize("sizes", [[2] * 30, [3] * 30, [1, 2, 3, 40], [2, 2]])
+@pytest.mark.parametrize("test", [0.2, 0.692])
+def test_tiny_classes(sizes, test):
+    [split] = cut(make(sizes), test=test)
+    most = sum(sizes) - len(sizes) - 1
+    assert len(split.test) == pytest.approx(min(test * sum(sizes), most), abs=2.5)
+
+
+@pytest.mark.parametrize("folds", [None, 3])
+@pytest.mark.parametrize("seed", range(5))
+def test_identical_rows_and_groups_stay_on_one_side(seed, folds):
+    rng = np.random.default_rng(seed)
+    original = np.concatenate([np.arange(290), rng.integers(290, size=10)])
+    groups = rng.integers(60, size=300)
+    rows = rng.normal(size=(290, 4))[original]
+    source = from_arrays(rows, rng.integers(4, size=300), groups=groups)
+    for split in cut(source, seed=seed, folds=folds):
+        assert_apart(split, original)
+        assert_apart(split, groups)
+        assert len(split.test) == pytest.approx(60, abs=8)
+
+
+def test_a_large_block_of_identical_rows_does_not_swamp_the_test_set():
+    rows = np.random.default_rng(0).normal(size=(200, 2))
+    rows[:70] = 0
+    source = from_arrays(rows, np.arange(200) // 100)
+    assert {len(cut(source, seed=seed)[0].test) for seed in range(20)} == {40}
+
+
+def test_equal_rows_hash_alike_and_others_do_not():
+    bits = (np.arange(2**14)[:, None] >> np.arange(14)) & 1
+    for dtype in (np.uint8, np.float32, np.float64):
+        assert len(set(row_hashes(bits.astype(dtype)))) == 2**14
+    assert len(set(row_hashes(np.array([[0.0, np.nan], [-0.0, -np.nan]])))) == 1
+
+
+def test_folds_share_the_test_rows_and_cover_the_rest():
+    source = make([50, 25, 1])
+    splits = cut(source, folds=4)
+    assert {tuple(split.test) for split in splits} == {tuple(cut(source)[0].test)}
+    validated = np.concatenate([split.validation for split in splits])
+    assert sorted([*validated, *splits[0].test]) == list(range(75))
+    assert {tuple(np.bincount(source.labels[s.validation])) for s in splits} == {(10, 5)}
+
+
+def test_a_datasets_own_rows_win():
+    source = make([50, 50], test=(np.eye(3), [0, 1, 1]))
+    [split] = cut(source, test=0.5)
+    assert (split.test.tolist(), len(split.validation)) == ([100, 101, 102], 10)
+    source.own_split["validation"] = np.array([0, 99])
+    assert cut(source)[0].validation.tolist() == [0, 99]
+    assert sum(len(split.validation) for split in cut(source, folds=5)) == 100
+
+
+def test_merged_and_no_test_rows():
+    [split] = cut(make([20, 20]), test=0)
+    final = merged(split)
+    assert (final.train.tolist(), len(final.validation), len(final.test)) == ([*range(40)], 0, 0)
+    assert final.fingerprint != split.fingerprint
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"validation": 0}, {"validation": 10}, {"test": 1}, {"test": -0.1}, {"seed": -1}]
+    + [{"folds": folds} for folds in (0, 1, 500)],
+)
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(InputError, match=f"data.{next(iter(settings))}"):
+        cut(make([20, 20]), **settings)
+
+
+def test_one_group_per_class_cannot_be_split():
+    with pytest.raises(InputError, match="too few groups"):
+        cut(make([20, 20], groups=np.arange(40) // 20))
