@@ -54,6 +54,11 @@ def test_a_target_of_scattered_whole_numbers_is_continuous(load):
         load(frame)
 
 
+def test_a_dash_among_class_numbers_is_no_label(birds, load):
+    assert load(birds.assign(label=["1", "2", "-"] * 20)).classes == [1, 2]
+    assert load(birds.assign(label=["+", "-"] * 30)).classes == ["+", "-"]
+
+
 def test_rows_without_a_label_are_counted(birds, load):
     birds.loc[[2, 7], "label"] = None
     source = load(birds)

@@ -9,6 +9,8 @@ from dimsweep.errors import InputError
 from dimsweep.inference.cells import TRUTH_VALUES, as_number, distinct_texts
 from dimsweep.inference.step import Array
 
+DASHES = {"-", "--", "\N{EN DASH}", "."}
+
 
 def number_values(values: Array) -> tuple[Array, list[Any]]:
     """Return each row's position among the sorted distinct values (-1 if missing), and those."""
@@ -64,10 +66,12 @@ def _typed(texts: list[str | None]) -> list[Any]:
     present = {text for text in texts if text is not None}
     if all(text.lower() in TRUTH_VALUES for text in present):
         return [None if text is None else text.lower() == "true" for text in texts]
-    numbers = {text: as_number(text) for text in present}
+    # Beside class numbers a dash means no label. Beside "+", or alone, it is a class.
+    dashes = present & DASHES if len(present - DASHES) > 1 else set()
+    numbers = {text: as_number(text) for text in present - dashes}
     finite = [number for number in numbers.values() if number is not None and np.isfinite(number)]
     padded = any(text[0] == "0" and text[1:2].isdigit() for text in present)  # codes such as 007
-    if len(finite) < len(present) or padded or max(map(abs, finite)) > 2**53:
+    if len(finite) < len(numbers) or padded or max(map(abs, finite)) > 2**53:
         return texts
     kind = int if all(number.is_integer() for number in finite) else float
-    return [None if text is None else kind(numbers[text] or 0) for text in texts]
+    return [kind(numbers[text] or 0) if text in numbers else None for text in texts]

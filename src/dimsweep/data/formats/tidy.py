@@ -21,7 +21,7 @@ def tidy_table(
     for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]).tolist():
         frame.isetitem(position, plain_column(frame.iloc[:, position], mark).array)
     present = frame.notna().to_numpy()
-    columns = _used_columns(present.any(axis=0), start, reading.schema)
+    columns = _used_columns(np.asarray(present.any(axis=0)), start, reading.schema)
     rows = np.flatnonzero(present.any(axis=1))
     notes = [*notes] if start.names else [*notes, "no header"]
     if start.titles:
