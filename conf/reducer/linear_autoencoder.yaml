@@ -13,7 +13,7 @@ init: random           # random or pca
 solver: auto           # adam, sgd or exact; auto: exact for a plain linear network, else adam
 epochs: null           # null suits the number of rows; for the exact solver, the most iterations
 batch_size: null       # null suits the number of rows
-lr: 0.003              # the peak learning rate
+lr: 0.01               # the peak learning rate
 schedule: cosine       # cosine (after a warm-up) or constant
 weight_decay: 0.0      # decoupled from the gradient, as in AdamW
-patience: null         # epochs without a better validation loss; null: a quarter of epochs, 5 or more
+patience: null         # epochs without a better validation loss; null: half of epochs, at least 5

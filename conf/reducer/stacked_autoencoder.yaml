@@ -16,4 +16,4 @@ batch_size: null       # null suits the number of rows
 lr: 0.002              # the peak learning rate
 schedule: cosine       # cosine (after a warm-up) or constant
 weight_decay: 0.0      # decoupled from the gradient, as in AdamW
-patience: null         # epochs without a better validation loss; null: a quarter of epochs, 5 or more
+patience: null         # epochs without a better validation loss; null: half of epochs, at least 5

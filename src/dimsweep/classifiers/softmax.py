@@ -25,9 +25,9 @@ class Softmax(Classifier):
 
     epochs: int | None = None
     batch_size: int | None = None
-    lr: float = 0.003
+    lr: float = 0.005
     weight_decay: float = 0.05
-    dropout: float = 0.2
+    dropout: float = 0.4
     label_smoothing: float = 0.05
     patience: int | None = None
     class_weight: str | dict[Any, float] | None = None
@@ -38,7 +38,7 @@ class Softmax(Classifier):
         check_amount("classifier.label_smoothing", self.label_smoothing, below=1)
         if isinstance(self.class_weight, str):
             check_choice("classifier.class_weight", self.class_weight, ["balanced"])
-        return settle_schedule("classifier", self, shape.rows, steps=3200)
+        return settle_schedule("classifier", self, shape.rows, steps=6300, largest_batch=128)
 
     def _fit(self, X: Array, labels: Array, context: Context) -> LinearSoftmax:
         from dimsweep.networks.device import resolve

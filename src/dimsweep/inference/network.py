@@ -33,7 +33,7 @@ class Dense(Step):
     @property
     def cells(self) -> int:
         """The size of the largest temporary, per row."""
-        return max(self.weights.shape)
+        return max(len(self.weights), len(self.bias))
 
     def affine(self, rows: Array) -> Array:
         sums: Array = rows @ self.weights.astype(rows.dtype, copy=False)
@@ -58,7 +58,7 @@ class Convolution(Dense):
 
     @property
     def cells(self) -> int:
-        return prod(self.source[:2]) * max(self.weights.shape)
+        return prod(self.source[:2]) * super().cells
 
     def __call__(self, rows: Array) -> Array:
         padded = np.pad(rows.reshape(-1, *self.source), [(0, 0), (1, 1), (1, 1), (0, 0)])

@@ -39,7 +39,8 @@ class Descent(Training):
         self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)
         rates = [learner.plan.rates(self.current_epoch, self.steps) for learner in self.learners]
         self.rates = self.stack.weights.new_tensor(np.transpose(rates))[:, :, None]
-        self.losses: list[Tensor] = []  # they stay on the device until the epoch ends
+        # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
+        self.losses = torch.empty(self.steps, len(self.learners), device=self.place)
 
     def training_step(self, step: int) -> None:
         rows, index = self.objective.training, self.batches[step]
@@ -49,18 +50,18 @@ class Descent(Training):
         loss, slope, factor = self.objective.loss(outputs.detach(), targets)
         (gradient,) = torch.autograd.grad(outputs, self.stack.weights, slope)
         self.optimizer.step(self.stack.weights.detach(), gradient.mul_(factor), self.rates[step])
-        self.losses.append(loss)
+        self.losses[step] = loss
 
     def on_train_epoch_end(self) -> None:
         if self.current_epoch == 0:
             guessing = self.objective.guessing_loss() + 1e-6  # constant rows make it zero
             for learner, first in zip(self.learners, self.losses[0].tolist(), strict=True):
                 learner.untrained_loss = max(first, guessing)
-        losses = torch.stack(self.losses).mean(dim=0).tolist()
+        losses = self.losses.mean(dim=0).tolist()
         validation = self.objective.validation
         held_out = self._losses_on(validation) if validation else [None] * len(losses)
-        epochs = zip(self.learners, losses, held_out, self.stack.export(), strict=True)
-        self._keep([i for i, (learner, *epoch) in enumerate(epochs) if learner.end_epoch(*epoch)])
+        going_on = map(Learner.end_epoch, self.learners, losses, held_out, self.stack.export())
+        self._keep([index for index, goes_on in enumerate(going_on) if goes_on])
 
     def _keep(self, indices: list[int]) -> None:
         if not indices:

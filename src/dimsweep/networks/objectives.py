@@ -41,8 +41,8 @@ class Objective:
 
     def inputs(self, rows: Rows, index: Tensor) -> Tensor:
         """(networks, batch) row numbers -> (networks, batch, features)."""
-        chosen = rows.features.index_select(0, index.flatten()).unflatten(0, index.shape)
-        return chosen.sub_(self.offset).mul_(self.factor).float()
+        chosen = rows.features.index_select(0, index.flatten())
+        return chosen.sub_(self.offset).mul_(self.factor).float().view(*index.shape, -1)
 
     def targets(self, rows: Rows, index: Tensor, inputs: Tensor) -> Tensor:
         raise NotImplementedError

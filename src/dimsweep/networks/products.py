@@ -17,7 +17,7 @@ def affine(inputs: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
     """(networks, rows, inputs) @ (networks, inputs, units) + (networks, units)."""
     size = inputs.shape[1] * weights.shape[1] * weights.shape[2]
     if HAS_ONEDNN and inputs.is_cpu and size >= SMALLEST_PRODUCT:
-        return _OneDnnAffine.apply(inputs, weights, bias)  # type: ignore[no-any-return]
+        return _OneDnnAffine.apply(inputs, weights, bias)  # type: ignore[no-any-return, no-untyped-call]
     return torch.baddbmm(bias[:, None], inputs, weights)
 
 

@@ -118,6 +118,6 @@ def _convolve(layer: Convolution, rows: Tensor, weights: Tensor, bias: Tensor) -
     images = functional.conv2d(images, kernel, bias, padding=1)
     if not layer.grows:
         return functional.max_pool2d(images, 2, ceil_mode=True).permute(0, 2, 3, 1).flatten(1)
-    squares = images.permute(0, 2, 3, 1).unflatten(3, (2, 2, -1)).transpose(2, 3)
+    squares: Tensor = images.permute(0, 2, 3, 1).unflatten(3, (2, 2, -1)).transpose(2, 3)
     height, width, _ = layer.target
     return squares.flatten(3, 4).flatten(1, 2)[:, :height, :width].flatten(1)

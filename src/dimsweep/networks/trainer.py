@@ -48,7 +48,7 @@ class Training(LightningModule):
         except _Interrupted as carrier:
             raise carrier.args[0] from None
         finally:
-            self.trainer = None  # type: ignore[assignment]  # the cycle would keep the data alive
+            self.trainer = None  # the cycle would keep the data alive
 
 
 class _Interrupted(Exception):

@@ -1,7 +1,7 @@
 """A convolutional autoencoder for images of any size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import prod
 from typing import Any
@@ -26,7 +26,8 @@ class ConvAutoencoder(NetworkReducer):
     """
 
     hidden: Sequence[int] = (32, 64)
-    activation: str = "leaky_relu"
+    activation: str = "gelu"
+    lr: float = 0.006
     image_shape: Sequence[int] | None = None
 
     def settle(self, shape: Shape) -> dict[str, Any]:
@@ -66,16 +67,13 @@ class ConvAutoencoder(NetworkReducer):
             sizes.append([(height + 1) // 2, (width + 1) // 2, int(channels)])
         # Half the channels reconstruct about as well, in far less time.
         back = [[height, width, (channels + 1) // 2] for height, width, channels in sizes[:0:-1]]
-        activations = [self.activation] * (len(back) - 1) + ["linear"]
+        down = [_convolution(*pair, self.activation, False, random) for pair in pairwise(sizes)]
         widths = [prod(sizes[-1]), self.k, prod(back[0])]
-        return [
-            *(_convolution(*pair, self.activation, False, random) for pair in pairwise(sizes)),
-            *dense_layers(widths, [self.code_activation, self.activation], random),
-            *(
-                _convolution(*pair, activation, True, random)
-                for pair, activation in zip(pairwise([*back, sizes[0]]), activations, strict=True)
-            ),
-        ]
+        middle = dense_layers(widths, [self.code_activation, self.activation], random)
+        up = [_convolution(*pair, self.activation, True, random) for pair in pairwise(back)]
+        last = _convolution(back[-1], sizes[0], "linear", True, random)
+        mean_pixel = data.sums_for(data.moments.mean, self.output).mean()
+        return [*down, *middle, *up, replace(last, bias=last.bias + mean_pixel)]
 
 
 def _convolution(

@@ -32,8 +32,8 @@ class NetworkData:
         """To the 0..1 of a sigmoid."""
         bounds = self.context.target_range or (self.X.min(axis=0), self.X.max(axis=0))
         low, high = (np.full(self.shape.features, bound, np.float64) for bound in bounds)
-        # A constant feature gets a range so narrow that any output decodes to its value.
-        return Scaling(low, np.where(high > low, high - low, 1e-3 * self.moments.spread))
+        # A feature that is constant here may vary in other rows, so it gets an ordinary range.
+        return Scaling(low, np.where(high > low, high - low, self.moments.spread))
 
     @cached_property
     def spectrum(self) -> Spectrum:

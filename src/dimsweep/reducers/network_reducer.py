@@ -43,7 +43,7 @@ class NetworkReducer(Reducer):
     solver: str = "adam"
     epochs: int | None = None
     batch_size: int | None = None
-    lr: float = 0.003
+    lr: float = 0.01
     schedule: str = "cosine"
     weight_decay: float = 0.0
     patience: int | None = None
@@ -86,7 +86,8 @@ class NetworkReducer(Reducer):
         return [learner.error for learner in learners]
 
     def findings(self, X: Array) -> Findings:
-        return self.findings_
+        findings: Findings = self.findings_
+        return findings
 
     def _check(self, shape: Shape) -> None:
         check_count("reducer.k", self.k)

@@ -43,5 +43,6 @@ def settle_schedule(
     batch_size = settings.batch_size or min(max(1 << (rows // 32).bit_length(), 32), largest_batch)
     suited = round(steps / math.ceil(rows / batch_size))
     epochs = settings.epochs or min(max(suited, 10), MOST_EPOCHS)
-    patience = settings.patience or max(5, epochs // 4)
+    # The validation loss often stalls until the falling learning rate lets it drop again.
+    patience = settings.patience or max(5, epochs // 2)
     return {"epochs": epochs, "batch_size": batch_size, "patience": patience}

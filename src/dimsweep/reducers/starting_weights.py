@@ -35,7 +35,7 @@ def from_pca(layers: list[Dense], inputs: Array, outputs: Array) -> list[Dense]:
     """
     if not layers:
         return []
-    first = _principal_layer(layers[0], inputs)
+    first = _principal_layer(layers[0], inputs, is_code=len(layers) == 2)
     codes = first(inputs)
     weights = np.linalg.lstsq(codes - codes.mean(axis=0), outputs, rcond=1e-4)[0]
     bias = outputs.mean(axis=0) - codes.mean(axis=0) @ weights
@@ -43,13 +43,15 @@ def from_pca(layers: list[Dense], inputs: Array, outputs: Array) -> list[Dense]:
     return [first, *inner, replace(layers[-1], weights=weights, bias=bias)]
 
 
-def _principal_layer(layer: Dense, inputs: Array) -> Dense:
+def _principal_layer(layer: Dense, inputs: Array, is_code: bool) -> Dense:
     """Units beyond the rank of the inputs keep their random weights."""
     spectrum = decompose(inputs)
     variances, axes = spectrum.variances, spectrum.axes.T
     count = min(len(layer.bias), np.count_nonzero(variances > 1e-6 * variances[0]))
     weights = layer.weights.astype(np.float64)
+    # Only the code is whitened: the layer after a hidden one must still see the axes' order.
+    deviations = np.sqrt(variances[:count] if is_code else variances[0])
     # A deviation of a half, two of them above a rectifier's bend, is nearly linear in any unit.
-    weights[:, :count] = axes[:, :count] / (2 * np.sqrt(variances[:count]))
+    weights[:, :count] = axes[:, :count] / (2 * deviations)
     lift = 1.0 if layer.activation in RECTIFIERS else 0.0
     return replace(layer, weights=weights, bias=lift - spectrum.mean @ weights)

@@ -1,0 +1,93 @@
+import re
+from pathlib import Path
+
+import pytest
+import torch
+from hydra.utils import get_class
+from omegaconf import OmegaConf
+
+from dimsweep.classifiers.softmax import Softmax
+from dimsweep.errors import InputError
+from dimsweep.estimator import Shape
+from dimsweep.networks.device import resolve
+from dimsweep.reducers.autoencoder import Autoencoder
+from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
+from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+
+CONF = Path(__file__).parents[2] / "conf"
+IMAGES, TABLE = Shape(54_000, 784, (28, 28)), Shape(50, 64)
+
+
+@pytest.mark.parametrize(
+    ("settings", "shape", "expected"),
+    [
+        ({}, IMAGES, {"output": "sigmoid", "solver": "adam", "epochs": 20, "batch_size": 256}),
+        ({}, TABLE, {"output": "linear", "epochs": 200, "batch_size": 32}),
+        ({"loss": "bce"}, TABLE, {"output": "sigmoid"}),
+        ({"hidden": [128]}, IMAGES, {"code_activation": "linear"}),
+        ({"activation": "linear"}, IMAGES, {"output": "linear", "solver": "exact"}),
+        ({"activation": "linear", "noise": 0.1}, IMAGES, {"output": "linear", "solver": "adam"}),
+        ({"activation": "linear", "output": "sigmoid"}, IMAGES, {"solver": "adam"}),
+        ({"activation": "linear", "init": "pca"}, IMAGES, {"solver": "adam"}),
+    ],
+)
+def test_automatic_settings(settings, shape, expected):
+    settled = Autoencoder(**settings).settle(shape)
+    assert expected.items() <= settled.items()
+    assert Autoencoder(**settings | settled).settle(shape) == settled
+
+
+@pytest.mark.parametrize(
+    ("estimator", "named"),
+    [
+        (Autoencoder(k=65), "reducer.k=65"),
+        (Autoencoder(k=0), "reducer.k=0"),
+        (Autoencoder(k=60, activation="linear"), "reducer.k=60"),
+        (Autoencoder(activation="swish"), "reducer.activation=swish"),
+        (Autoencoder(hidden=[8, 0]), "reducer.hidden=[8, 0]"),
+        (Autoencoder(epochs=0), "reducer.epochs=0"),
+        (Autoencoder(lr=float("nan")), "reducer.lr=nan"),
+        (Autoencoder(noise=-1), "reducer.noise=-1"),
+        (Autoencoder(init="svd"), "reducer.init=svd"),
+        (Autoencoder(solver="exact"), "reducer.activation=relu"),
+        (Autoencoder(loss="bce", output="linear"), "reducer.loss=bce"),
+        (StackedAutoencoder(solver="exact"), "reducer.solver=exact"),
+        (StackedAutoencoder(pretrain_epochs=-1), "reducer.pretrain_epochs=-1"),
+        (ConvAutoencoder(), "data.image_shape=[h,w]"),
+        (ConvAutoencoder(image_shape=[5, 5]), "reducer.image_shape=[5, 5]"),
+        (ConvAutoencoder(image_shape=[8, 8], hidden=[]), "reducer.hidden=[]"),
+        (Softmax(dropout=1), "classifier.dropout=1"),
+        (Softmax(class_weight="even"), "classifier.class_weight=even"),
+    ],
+)
+def test_a_bad_setting_is_named(estimator, named):
+    with pytest.raises(InputError, match=re.escape(named)):
+        estimator.settle(TABLE)
+
+
+@pytest.mark.parametrize(
+    "path", [*sorted(CONF.glob("reducer/*autoencoder.yaml")), CONF / "classifier/softmax.yaml"]
+)
+def test_files_hold_the_constructors_defaults(path):
+    written = OmegaConf.to_container(OmegaConf.load(path))
+    expected = OmegaConf.create(get_class(written["_target_"])().get_params())
+    del expected["random_state"]
+    if path.stem == "linear_autoencoder":
+        expected.activation = "linear"
+    assert {
+        k: v for k, v in written.items() if k not in ("defaults", "_target_", "width")
+    } == expected
+
+
+def test_devices(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    assert resolve("auto") == resolve("cpu") == torch.device("cpu")
+    for name in ("cuda", "gpu"):
+        with pytest.raises(InputError, match=f"device={name} "):
+            resolve(name)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert [resolve("auto"), resolve("cuda:1")] == [torch.device("cuda", i) for i in (0, 1)]
+    with pytest.raises(InputError, match="sees 2"):
+        resolve("cuda:2")

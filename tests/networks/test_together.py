@@ -1,0 +1,91 @@
+"""Networks that share their steps stay independent."""
+
+import numpy as np
+import pytest
+import torch
+from sklearn.base import clone
+
+from dimsweep.estimator import Diverged, Pruned
+from dimsweep.networks import groups
+from dimsweep.networks.descent import Descent
+from dimsweep.reducers.autoencoder import Autoencoder
+from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
+from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+
+
+@pytest.fixture
+def step_sizes(monkeypatch):
+    """How many networks each epoch's steps held."""
+    sizes, start = [], Descent.on_train_epoch_start
+
+    def counted(self):
+        sizes.append(len(self.stack.weights))
+        start(self)
+
+    monkeypatch.setattr(Descent, "on_train_epoch_start", counted)
+    return sizes
+
+
+def assert_as_if_alone(reducer, digits):
+    alone = clone(reducer).fit(digits.X, context=digits.context())
+    codes = reducer.transform(digits.test)
+    np.testing.assert_allclose(codes, alone.transform(digits.test), atol=1e-3)
+    assert (
+        reducer.findings(digits.X).metrics["epochs"] == alone.findings(digits.X).metrics["epochs"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("reducers", "largest_step"),
+    [
+        (
+            [
+                Autoencoder(k=8, epochs=4),
+                Autoencoder(k=5, epochs=6, activation="sigmoid", lr=0.02, random_state=1),
+                Autoencoder(k=7, epochs=2, activation="gelu", noise=0.5, weight_decay=0.3),
+                Autoencoder(k=6, epochs=5, activation="tanh", noise=0.1, schedule="constant"),
+                Autoencoder(k=6, epochs=3, init="pca"),
+                Autoencoder(k=6, epochs=3, hidden=[12], batch_size=50),
+                Autoencoder(k=6, epochs=3, loss="bce", solver="sgd"),
+                Autoencoder(k=6, activation="linear"),
+            ],
+            5,
+        ),
+        ([StackedAutoencoder(k=k, hidden=[4 * k], epochs=2) for k in (3, 4)], 2),
+        ([ConvAutoencoder(k=k, hidden=[4], epochs=2, random_state=k) for k in (3, 4)], 2),
+    ],
+)
+def test_a_batch_gives_what_each_gives_alone(reducers, largest_step, digits, step_sizes):
+    assert not any(type(reducers[0]).fit_together(reducers, digits.X, digits.context()))
+    assert max(step_sizes) == largest_step
+    for reducer in reducers:
+        assert_as_if_alone(reducer, digits)
+
+
+def test_a_diverged_or_pruned_network_leaves_without_harm(digits, monitor, step_sizes):
+    reducers = [Autoencoder(k=8, epochs=4, output="linear") for _ in range(3)]
+    reducers[0].lr = 1e30
+    monitor.stop_at[1] = 2
+    errors = Autoencoder.fit_together(reducers, digits.X, digits.context(report=monitor))
+    assert [type(error) for error in errors] == [Diverged, Pruned, type(None)]
+    assert str(errors[0]).startswith("diverged")
+    assert step_sizes == [3, 2, 1, 1]
+    assert [epoch.number for epoch in monitor.epochs[2]] == [1, 2, 3, 4]
+    assert_as_if_alone(reducers[2], digits)
+
+
+def test_groups_shrink_to_the_free_memory(digits, monkeypatch, step_sizes):
+    monkeypatch.setattr(groups, "free_bytes", lambda device: 350_000)
+    reducers = [Autoencoder(k=8, epochs=1, random_state=seed) for seed in range(5)]
+    assert not any(Autoencoder.fit_together(reducers, digits.X, digits.context()))
+    assert step_sizes == [2, 2, 1]
+
+
+def test_a_gpus_grouping_of_all_widths_gives_the_same_answers(digits, monkeypatch, step_sizes):
+    layout = groups._layout
+    monkeypatch.setattr(groups, "_layout", lambda layer, _: layout(layer, torch.device("cuda")))
+    reducers = [Autoencoder(k=k, epochs=3, activation="sigmoid") for k in (2, 16, 48)]
+    Autoencoder.fit_together(reducers, digits.X, digits.context())
+    assert step_sizes == [3, 3, 3]
+    for reducer in reducers:
+        assert_as_if_alone(reducer, digits)
