@@ -6,6 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 PACKAGE = Path(__file__).parent
 # What computes a result. Readers are left out: what they produce has a fingerprint of its own.
 NUMERICAL_CODE = (
@@ -15,7 +17,15 @@ NUMERICAL_CODE = (
 
 
 def digest(*parts: Any) -> str:
-    return sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()[:24]
+    """Of arrays, and of values that JSON or `repr` can spell out."""
+    hasher = sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype.str}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).data)
+        else:
+            hasher.update(json.dumps([part], sort_keys=True, default=repr).encode())
+    return hasher.hexdigest()[:24]
 
 
 @cache

@@ -62,14 +62,15 @@ def _write(columns: Columns, suffix: str, file: Any) -> None:
     from dimsweep.text import csv_text, spreadsheet_cell
 
     if suffix == ".npy":
-        arrays = [np.asarray(values) for _, values in columns[1:]]
-        if len({array.dtype.kind for array in arrays}) > 1:
+        parts = [np.asarray(values) for _, values in columns[1:]]
+        if len({part.dtype.kind for part in parts}) > 1:
             raise InputError(
                 "One .npy array cannot hold labels and numbers. Write .csv or .parquet."
             )
-        np.save(file, np.column_stack(arrays), allow_pickle=False)
+        np.save(file, np.column_stack(parts), allow_pickle=False)
         return
-    names, arrays = [name for name, _ in columns], [pa.array(values) for _, values in columns]
+    names = [name for name, _ in columns]
+    arrays: list[Any] = [pa.array(values) for _, values in columns]
     if suffix == ".parquet":
         parquet.write_table(pa.table(arrays, names), file)
         return

@@ -71,7 +71,7 @@ def main(arguments: list[str]) -> int:
             options.per_class,
             options.top,
         )
-        boards = query.tables(summary)
+        boards = query.apply(summary)
         if options.format == "table":
             print_summary(summary, boards, per_class=options.per_class)
             return 0

@@ -8,6 +8,7 @@ import threading
 import warnings
 from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from dimsweep import __version__
@@ -62,6 +63,8 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     sys.setswitchinterval(0.0001)
     # Idle BLAS threads should sleep, and not spin on the core that logging needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     status = main(sys.argv[1:] if arguments is None else arguments)

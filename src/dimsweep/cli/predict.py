@@ -35,7 +35,7 @@ def _print_agreement(labels: list[object], predicted: list[object]) -> None:
         for label, guess in zip(labels, predicted, strict=True)
         if label is not None
     ]
-    if hits:
+    if any(hits):  # if none does, the input names its classes in some other way
         print(
             f"{sum(hits):,} of {len(hits):,} predictions match the input's labels.", file=sys.stderr
         )

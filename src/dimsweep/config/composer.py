@@ -28,9 +28,9 @@ class Composer:
     """Has a loader of its own, so that a caller's global Hydra state is left alone."""
 
     def __init__(self, config_dirs: Sequence[str] = (), config_name: str = "train") -> None:
-        for folder in config_dirs:
-            if not Path(folder).is_dir():
-                raise InputError(f"The config folder {folder} does not exist.")
+        for path in config_dirs:
+            if not Path(path).is_dir():
+                raise InputError(f"The config folder {path} does not exist.")
         self.folders = [*(Path(path).resolve() for path in config_dirs), *search_folders("conf")]
         search_path = create_config_search_path(None)
         for folder in reversed(self.folders):

@@ -59,7 +59,7 @@ class Override:
         value: Any = parsed._value
         log = "log" in getattr(value, "tags", ())
         if isinstance(value, types.IntervalSweep):
-            return self._interval(value.start, value.end, whole=whole, log=log)
+            return self._interval(value.start or 0, value.end or 0, whole=whole, log=log)
         if isinstance(value, types.RangeSweep):
             first, stop, step = (Decimal(str(n)) for n in (value.start, value.stop, value.step))
             return self._steps(first, step, math.ceil((stop - first) / step) if step else 0, log)

@@ -1,10 +1,7 @@
 """Checks samples, and makes them a source: the one end of every way to load data."""
 
-import hashlib
-import json
 import unicodedata
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +10,7 @@ from dimsweep.data.labels import check_classes, number_values
 from dimsweep.data.matrix import count_missing, narrowed
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
 from dimsweep.data.wording import counted, listed
+from dimsweep.digest import digest
 from dimsweep.errors import InputError
 from dimsweep.inference.step import Array
 
@@ -43,18 +41,6 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
     notes = [*samples.notes, *_notes(source, unlabelled, int(missing.sum()))]
     summary = "; ".join([_headline(source, samples.label_name), *notes])
     return replace(source, fingerprint=_fingerprint(source), summary=summary)
-
-
-def digest(*parts: Any) -> str:
-    """A short hash of arrays and JSON values."""
-    hasher = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            hasher.update(f"{part.dtype.str}{part.shape}".encode())
-            hasher.update(np.ascontiguousarray(part).data)
-        else:
-            hasher.update(json.dumps(part).encode())
-    return hasher.hexdigest()[:16]
 
 
 def _fingerprint(source: Source) -> str:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dimsweep.data.dataset import Source, Split
-from dimsweep.data.source import digest
 from dimsweep.data.units import Units, shuffled_units
+from dimsweep.digest import digest
 from dimsweep.errors import InputError
 from dimsweep.inference.step import Array
 

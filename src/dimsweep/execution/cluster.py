@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import warnings
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from threading import Thread
 from time import monotonic
@@ -24,23 +25,26 @@ from dimsweep.trial.types import Stopped
 CONNECT_SECONDS = 5
 # Long enough for a nanny to restart its worker, or a batch system to start one.
 NO_WORKER_SECONDS = 120
+NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class DaskExecutor:
-    def __init__(self, send: Send, where: int | str, name: str, note: Any) -> None:
+    def __init__(
+        self, send: Send, where: int | str, name: str, note: Callable[[str], None]
+    ) -> None:
         """`where` is a number of local workers, or a scheduler's address."""
         self._send, self._name = send, name
-        self._futures: dict[str, Future] = {}
+        self._futures: dict[str, Future[None]] = {}
         self._sources: set[str] = set()
         self._slots, self._counted, self._staffed = 0, 0.0, monotonic()
         with ExitStack() as stack:
-            for logger in ("distributed", "tornado", "asyncio"):  # failures are reported as ours
+            for logger in NOISY_LOGGERS:  # failures are reported in our own words
                 stack.callback(logging.getLogger(logger).setLevel, logging.getLogger(logger).level)
                 logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
             target = _local_cluster(where, stack) if isinstance(where, int) else where
             self._client = stack.enter_context(closing(_connect(target)))
-            self._address = without_passwords(self._client.scheduler.address)
+            self._address = without_passwords(str(getattr(target, "scheduler_address", target)))
             self._check_versions()
             if not self.slots():
                 note(f"Waiting for a worker to join {self._address}.")
@@ -76,8 +80,8 @@ class DaskExecutor:
 
     def _lost(self) -> ClusterError:
         return ClusterError(
-            f"Lost the Dask scheduler at {self._address}. Finished trials are kept: start it again, "
-            "and repeat the command to resume."
+            f"Lost the Dask scheduler at {self._address}. Finished trials are kept: "
+            "start it again, and repeat the command to resume."
         )
 
     def submit(self, job: Job, source: Source) -> None:
@@ -97,7 +101,7 @@ class DaskExecutor:
         self._futures[job.id] = future
         future.add_done_callback(lambda done: self._after(job, done))
 
-    def _after(self, job: Job, future: Future) -> None:
+    def _after(self, job: Job, future: "Future[None]") -> None:
         with suppress(Exception):  # `slots` reports a lost scheduler
             if future.status == "error":
                 error = future.exception()

@@ -71,5 +71,5 @@ def planes(codes: dict[str, tuple[Array, Array]], classes: list[str]) -> Figure:
         axes.set(
             title=short(title, 38), xticks=[], yticks=[], xlabel="first axis", ylabel="second axis"
         )
-    side_legend(row[-1], handles, names)
+    side_legend(row[-1], handles, names, scale=2)
     return figure

@@ -65,7 +65,7 @@ class _Sheet:
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         self.mesh.set_array(shares)
         self.title.set_text(short(title, int(13 * self.figure.get_figwidth())))
-        rows, columns = np.nonzero((shares >= 0.005) & (len(counts) <= MAX_ANNOTATED))
+        rows, columns = np.nonzero((shares > 0.005) & (len(counts) <= MAX_ANNOTATED))
         shown = shares[rows, columns]
         self.numbers.set_paths([_number(round(100 * share)) for share in shown])
         self.numbers.set_offsets(np.column_stack([columns, rows]))

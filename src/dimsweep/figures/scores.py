@@ -1,6 +1,7 @@
 """Scores and errors, against the code size and by class."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -81,7 +82,11 @@ def per_class(scores: dict[str, Array], classes: list[str], published: dict[str,
         edges = np.column_stack([middles - thickness / 2, middles + thickness / 2]).ravel()
         heights = np.column_stack([np.nan_to_num(values), np.zeros(len(values))]).ravel()[:-1]
         # One outline for all of a model's bars draws much faster than a patch for each.
-        style = {"facecolor": COLOURS[number], "hatch": HATCHES[number], "edgecolor": "white"}
+        style: dict[str, Any] = {
+            "facecolor": COLOURS[number],
+            "hatch": HATCHES[number],
+            "edgecolor": "white",
+        }
         handles.append(axes.stairs(heights, edges, fill=True, linewidth=0, **style))
         if label in published:
             ticks = [

@@ -89,9 +89,16 @@ def legend_room(labels: list[str]) -> float:
     return 0.6 + 0.065 * max(map(len, labels)) if labels else 0.2
 
 
-def side_legend(axes: Axes, handles: list[Any], labels: list[str]) -> None:
+def side_legend(axes: Axes, handles: list[Any], labels: list[str], scale: float = 1) -> None:
     # Labels are passed outright, or one that starts with an underscore would be dropped.
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
+    axes.legend(
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        markerscale=scale,
+    )
 
 
 def use_log(axes: Axes, which: str, base: int = 10) -> None:

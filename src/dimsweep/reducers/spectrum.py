@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dimsweep.blas import one_thread
 from dimsweep.inference.step import Array, blocks
 
 # Below this many multiplications the SVD is instant, and it does not square the condition number.
 SVD_WORK = 2e7
+THREADED_SIZE = 1200
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,8 @@ def decompose(X: Array) -> Spectrum:
 
 
 def _by_svd(centred: Array) -> tuple[Array, Array]:
-    _, singular_values, axes = np.linalg.svd(centred, full_matrices=False)
+    with one_thread(min(centred.shape) < THREADED_SIZE):
+        _, singular_values, axes = np.linalg.svd(centred, full_matrices=False)
     return singular_values**2, axes
 
 
@@ -57,12 +60,13 @@ def _by_scatter(X: Array, mean: Array) -> tuple[Array, Array]:
     # Centring comes before the product, or a large mean would swamp a small spread.
     shift = mean.astype(X.dtype)
     scatter = -len(X) * np.outer(mean - shift, mean - shift)
-    for block in blocks(*X.shape, cells=max(1 << 22, X.shape[1] ** 2)):
+    for block in blocks(len(X), X.shape[1], cells=max(1 << 22, X.shape[1] ** 2)):
         centred = X[block] - shift
         scatter += centred.T @ centred
     return _eigen(scatter)
 
 
 def _eigen(symmetric: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(symmetric)
+    with one_thread(len(symmetric) < THREADED_SIZE):
+        values, vectors = np.linalg.eigh(symmetric)
     return np.maximum(values[::-1], 0), vectors.T[::-1]

@@ -30,7 +30,7 @@ class Query:
     per_class: bool = False
     top: int | None = None
 
-    def tables(self, summary: Summary) -> list[tables.Table]:
+    def apply(self, summary: Summary) -> list[tables.Table]:
         names = _Names(summary)
         return tables.captioned(summary, [self._table(s, names) for s in summary.sections])
 

@@ -45,7 +45,7 @@ def build(group: str, config: dict[str, Any], seed: int, shape: Shape, classes: 
     kind = estimator_class(group, config)
     accepted = _parameters(kind)
     arguments = {key: value for key, value in config.items() if key != "_target_"}
-    if "k" in arguments and "width" not in accepted and arguments.get("width") == arguments["k"]:
+    if "width" not in accepted and arguments.keys() >= {"k", "width"}:  # another name for k
         del arguments["width"]
     if "k" in arguments and "k" not in accepted:
         size = arguments.pop("k")

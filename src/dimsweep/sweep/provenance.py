@@ -1,4 +1,4 @@
-"""Identifies the code that computes a result, so that edited code is never answered from old runs."""
+"""Identifies the code that computes a result, so that old runs never answer for edited code."""
 
 import ast
 import sys

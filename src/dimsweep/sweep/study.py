@@ -88,7 +88,7 @@ class _Journal(BaseJournalBackend):
 
 def new_study(metrics: list[str], **options: Any) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    directions = ["maximize" if is_score(metric) else "minimize" for metric in metrics]
+    directions: Any = ["maximize" if is_score(metric) else "minimize" for metric in metrics]
     return optuna.create_study(
         directions=directions, sampler=optuna.samplers.RandomSampler(0), **options
     )

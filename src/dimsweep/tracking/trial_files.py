@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 from time import time
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -71,7 +72,7 @@ def _write_tables(counts: Array, classes: list[str], folder: Path) -> None:
     scores = [
         scoring.per_class(counts, f"{s}_macro").tolist() for s in ("precision", "recall", "f1")
     ]
-    tables = {
+    tables: dict[str, list[Any]] = {
         "confusion_matrix.csv": [
             ["label", *classes],
             *([name, *row] for name, row in zip(classes, counts.tolist(), strict=True)),

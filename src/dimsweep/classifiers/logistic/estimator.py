@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.blas import one_thread
 from dimsweep.classifiers.logistic.curvature import Dense
 from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.classifiers.logistic.solver import Solution, minimise
@@ -12,6 +13,8 @@ from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
 from dimsweep.inference.step import Array
+
+THREADED_UNKNOWNS = 4000
 
 
 class Logistic(Classifier):
@@ -49,7 +52,8 @@ class Logistic(Classifier):
         C = self.C / 2 if len(self.classes_) == 2 else self.C
         problem = Problem(X, labels, row_weights, C)
         start, hessian = self._start(problem, None if wide else context.earlier)
-        self.solution_ = minimise(problem, start, hessian, self.max_iter)
+        with one_thread(start.size < THREADED_UNKNOWNS):
+            self.solution_ = minimise(problem, start, hessian, self.max_iter)
         self.n_iter_ = max(1, self.solution_.iterations)
         self._warm = not wide
         weights = self.solution_.weights[1:]

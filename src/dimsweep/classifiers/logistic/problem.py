@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dimsweep.blas import one_thread
 from dimsweep.inference.step import Array
 
 # BLAS multiplies matrices this small without first repacking them, which for a few classes would
@@ -47,7 +48,8 @@ class Problem:
     def logits(self, weights: Array) -> Array:
         weights = np.ascontiguousarray(weights, dtype=self.design.dtype)
         logits = np.empty((self.classes, self.rows), self.design.dtype)
-        logits[:, : self._whole] = (self._blocks @ weights).reshape(-1, self.classes).T
+        with one_thread(len(self._blocks) > 1):
+            logits[:, : self._whole] = (self._blocks @ weights).reshape(-1, self.classes).T
         logits[:, self._whole :] = (self.design[self._whole :] @ weights).T
         return logits
 
@@ -69,7 +71,8 @@ class Problem:
         return residuals
 
     def gradient(self, weights: Array, residuals: Array) -> Array:
-        by_class = (self._by_block(residuals) @ self._blocks).sum(axis=0, dtype=np.float64)
+        with one_thread(len(self._blocks) > 1):
+            by_class = (self._by_block(residuals) @ self._blocks).sum(axis=0, dtype=np.float64)
         by_class += residuals[:, self._whole :] @ self.design[self._whole :]
         gradient: Array = by_class.T + self.penalty * weights
         # A shift of all classes at once changes no probability; rounding must not drift that way.

@@ -42,7 +42,7 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
     objectives = [point.objective]
     # A dense estimate is bought once the iterations since the last have cost as much as it will.
     price = max(2.0, Dense.cost(problem))
-    due = price if hessian is None else max(price, 12)
+    due = price if hessian is None else max(price, 16)
     for iteration in range(max_iter):
         if iteration >= due:
             hessian = None  # frees its memory first

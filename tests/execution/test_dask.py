@@ -1,0 +1,111 @@
+"""Real schedulers and workers, each in its own process and folder."""
+
+import os
+import shutil
+import signal
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from harness import ROOT, background, free_port, kill_tree, wait_for
+
+
+class Cluster:
+    def __init__(self, folder, stack):
+        self._folder, self._stack, port = folder, stack, free_port()
+        self.address = f"tcp://127.0.0.1:{port}"
+        self.scheduler = self._start("scheduler", "--port", port, port=port)
+
+    def _start(self, role, *arguments, **options):
+        private = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        folder = self._folder / f"{role}{free_port()}"
+        started = background("dask", role, *arguments, *private, folder=folder, **options)
+        return self._stack.enter_context(started)
+
+    def add_workers(self, count, code=""):
+        from distributed import Client
+
+        for _ in range(count):
+            unreachable = {"MLFLOW_TRACKING_URI": "sqlite:////nowhere/mlflow.db"}
+            self._start(
+                "worker", self.address, "--nthreads", 1, PYTHONPATH=str(code), **unreachable
+            )
+        with Client(self.address, set_as_default=False) as client:
+            client.wait_for_workers(count, timeout=60)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with ExitStack() as stack:
+        yield Cluster(tmp_path, stack)
+
+
+def outcomes(project, experiment):
+    number = project.client.get_experiment_by_name(experiment).experiment_id
+    runs = (run for run in project.runs() if run.info.experiment_id == number)
+    return {run.info.run_name: run.data.metrics.get("val/f1_macro", -1) for run in runs}
+
+
+def test_where_a_sweep_runs_changes_no_answer(project, cluster):
+    cluster.add_workers(2)
+    grid = (
+        "reducer=pca,autoencoder",
+        "reducer.k=4,8",
+        "reducer.epochs=3",
+        "classifier=logistic,knn",
+    )
+    search = ("reducer=autoencoder", "reducer.k=8", "reducer.epochs=8", "search.trials=8")
+    search += ("reducer.lr=tag(log, interval(0.00001, 0.03))",)
+    for name, overrides in (("grid", grid), ("search", search)):
+        project.sweep(*overrides, f"experiment={name}")
+        project.sweep(*overrides, f"experiment={name}2", f"cluster={cluster.address}")
+        assert outcomes(project, f"{name}2") == pytest.approx(outcomes(project, name), abs=1e-9)
+    assert -1 in outcomes(project, "search2").values()  # some were pruned
+
+
+def test_local_workers_listen_on_loopback_and_survive_kills(project):
+    overrides = (
+        *project.scripted(),
+        "classifier.n=1:6",
+        "classifier.hold_at=2",
+        "classifier.die_at=5",
+    )
+    process = project.start("train", "-m", *overrides, "workers=2")
+    held = wait_for(lambda: dict(project.fits()).get(2))
+    family = [psutil.Process(process.pid), psutil.Process(held)]
+    listening = [c for member in family for c in member.net_connections() if c.status == "LISTEN"]
+    assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+    os.kill(held, signal.SIGKILL)
+    project.write("go", "")
+    output = project.finish(process, status=1)
+    assert "n=5 FAILED: it killed its worker" in output
+    assert "distributed" not in output
+    assert project.statuses() == ["FAILED"] + ["FINISHED"] * 5
+    assert [n for n, _ in project.fits()].count(1) == 1
+
+
+def test_a_lost_scheduler_is_an_error_and_the_sweep_resumes(project, cluster):
+    command = ("train", "-m", *project.scripted(), "classifier.n=1:4", "classifier.hold_at=3")
+    cluster.add_workers(1, code=project.folder)
+    process = project.start(*command, f"cluster={cluster.address}")
+    wait_for(lambda: project.statuses() == ["FINISHED", "FINISHED", "RUNNING"])
+    kill_tree(cluster.scheduler)
+    output = project.finish(process, status=1)
+    assert "Lost the Dask scheduler" in output
+    assert "Traceback" not in output
+    project.write("go", "")
+    assert "Fitted 2 trials, reused 2" in project.run(*command).out
+
+
+def test_a_worker_with_another_version_is_reported(project, cluster, tmp_path):
+    package = shutil.copytree(ROOT / "src/dimsweep", tmp_path / "other/dimsweep")
+    (package / "__init__.py").write_text('__version__ = "9.9"')
+    cluster.add_workers(1, code=package.parent)
+    assert "has dimsweep 9.9" in project.sweep(f"cluster={cluster.address}", status=1).err
+    assert not project.runs()
+
+
+def test_an_address_where_nothing_listens_is_reported(project):
+    error = project.sweep(f"cluster=tcp://127.0.0.1:{free_port()}", status=1).err
+    assert "No Dask scheduler answers" in error

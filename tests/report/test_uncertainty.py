@@ -1,0 +1,88 @@
+"""Simulations in which the true scores are known."""
+
+import numpy as np
+import pytest
+
+from dimsweep import scoring
+from dimsweep.report.uncertainty import Estimate, loss_bounds
+
+TOLERANCE = 0.01
+
+
+def simulate(rng, rows, accuracies, shares=(0.25,) * 4, own_luck=0.05):
+    """Settings that mostly fail on the same hard rows, as neighbouring k do."""
+    labels = rng.choice(len(shares), rows, p=shares)
+    hardness, wrong = rng.random(rows), (labels + 1) % len(shares)
+    runs = []
+    for accuracy in accuracies:
+        luck = np.where(rng.random(rows) < own_luck, rng.random(rows), hardness)
+        predicted = np.where(luck < accuracy, labels, wrong)
+        runs.append({"val_labels": labels, "val_predicted": predicted, "val_rows": np.arange(rows)})
+    return runs
+
+
+def estimate(*runs, score="f1_macro"):
+    return Estimate.of(runs, ["0"] * len(runs), "val", score)
+
+
+def called_as_good(rng, rows, accuracies, **options):
+    estimates = [estimate(run) for run in simulate(rng, rows, accuracies, **options)]
+    best = int(np.argmax([one.value for one in estimates]))
+    others = [n for n in range(len(estimates)) if n != best]
+    upper = loss_bounds(estimates[best], [estimates[n] for n in others], len(others))[1]
+    return best, [n for n, bound in zip(others, upper, strict=True) if bound <= TOLERANCE]
+
+
+@pytest.mark.parametrize("rows", [60, 200, 1500, 6000])
+def test_a_code_that_loses_more_than_the_tolerance_is_rarely_recommended(rows):
+    """The hardest case: every smaller code is only just too bad."""
+    rng, accuracies = np.random.default_rng(rows), np.array([*[0.85 - 0.0101] * 8, 0.85])
+    outcomes = [called_as_good(rng, rows, accuracies) for _ in range(300)]
+    wrong = [any(accuracies[best] - accuracies[good] > TOLERANCE) for best, good in outcomes]
+    assert np.mean(wrong) <= 0.05
+
+
+@pytest.mark.parametrize(("rows", "own_luck"), [(6000, 0.02), (20_000, 0.05)])
+def test_a_code_that_is_as_good_is_found_given_enough_rows(rows, own_luck):
+    """Two settings disagree on 1% of rows in the first case, and on 2.5% in the second."""
+    rng, accuracies = np.random.default_rng(0), [0.849] + [0.85] * 15
+    outcomes = [called_as_good(rng, rows, accuracies, own_luck=own_luck) for _ in range(100)]
+    assert np.mean([0 in (best, *good) for best, good in outcomes]) >= 0.9
+
+
+def test_equal_predictions_on_few_rows_prove_nothing():
+    (run,) = simulate(np.random.default_rng(0), 60, [0.9])
+    assert loss_bounds(estimate(run), [estimate(run)], 1)[1] > TOLERANCE
+
+
+@pytest.mark.parametrize("score", ["f1_macro", "accuracy", "precision_macro", "recall_macro"])
+def test_intervals_cover_the_true_score(score):
+    rng, shares = np.random.default_rng(1), (0.6, 0.3, 0.1)
+    truth = estimate(*simulate(rng, 1_000_000, [0.85], shares), score=score).value
+    intervals = [
+        estimate(*simulate(rng, 400, [0.85], shares), score=score).interval() for _ in range(500)
+    ]
+    assert 0.925 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.98
+
+
+def test_influences_agree_with_leaving_rows_out():
+    (run,) = simulate(np.random.default_rng(2), 2000, [0.7], (0.6, 0.3, 0.1))
+    labels, predicted = run["val_labels"], run["val_predicted"]
+
+    def f1(start):
+        return scoring.overall(scoring.confusion(labels[start:], predicted[start:], 3), "f1_macro")
+
+    first = scoring.influence(labels, predicted, 3, "f1_macro")[:10]
+    assert first == pytest.approx([f1(n) - f1(n + 1) for n in range(10)], rel=0.05, abs=2e-6)
+
+
+def test_scoring_the_same_rows_again_adds_no_certainty():
+    (run,) = simulate(np.random.default_rng(3), 300, [0.8])
+    assert estimate(run, run, run).interval() == pytest.approx(estimate(run).interval())
+
+
+def test_rows_of_one_group_count_as_one():
+    (run,) = simulate(np.random.default_rng(4), 100, [0.8])
+    copied = {name: np.repeat(values, 10) for name, values in run.items()}
+    grouped = copied | {"val_groups": copied["val_rows"], "val_rows": np.arange(1000)}
+    assert estimate(grouped).interval() == pytest.approx(estimate(run).interval())

@@ -1,0 +1,151 @@
+import json
+import shutil
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from sklearn.datasets import load_wine
+
+
+def table(project):
+    return json.loads(project.run("compare", "--format", "json").out)
+
+
+def test_a_repeat_fits_nothing_and_a_wider_range_only_what_is_new(project):
+    project.sweep("reducer.k=3:6")
+    assert "Fitted 0 trials, reused 4" in project.sweep("reducer.k=3:6").out
+    assert len(project.runs("sweep")) == 1
+    listed = project.sweep("reducer.k=3:8", "dry_run=true").out
+    assert "6 trials: 4 done, 2 to fit" in listed
+    assert len(project.runs()) == 4
+    assert "Fitted 2 trials, reused 4" in project.sweep("reducer.k=3:8").out
+    assert sorted(row["k"] for row in table(project)) == [3, 4, 5, 6, 7, 8]
+    project.sweep("reducer.k=3:6")
+    assert len(table(project)) == 4
+    assert "Fitted 4 trials in" in project.sweep("reducer.k=3:6", "rerun=true").out
+
+
+def test_the_study_visits_each_grid_point_once(project):
+    project.sweep("reducer=none,pca", "reducer.k=3:5", "classifier.C=0.1,1")
+    journal = project.artifacts(project.runs("sweep")[0]) / "optuna.log"
+    study = optuna.load_study(
+        study_name=None, storage=JournalStorage(JournalFileBackend(str(journal)))
+    )
+    visited = [(t.params.get("reducer.k", 0), t.params["classifier.C"]) for t in study.trials]
+    assert sorted(visited) == [(k, C) for k in (0, 3, 4, 5) for C in (0.1, 1)]
+    assert study.best_value == max(run.data.metrics["val/f1_macro"] for run in project.runs())
+
+
+def test_other_data_or_another_split_is_never_answered_from_old_runs(project):
+    frame = load_wine(as_frame=True).frame
+    frame.to_csv("wine.csv", index=False)
+    command = ("train", "data=file", "data.label=target", "reducer.k=2")
+    project.run(*command, "data.path=wine.csv")
+    shutil.copy("wine.csv", "copy.csv")
+    assert "Fitted 0" in project.run(*command, "data.path=copy.csv").out
+    assert "Fitted 1" in project.run(*command, "data.path=wine.csv", "data.seed=1").out
+    frame.iloc[5, 0] += 0.01
+    frame.to_csv("wine.csv", index=False)
+    assert "Fitted 1" in project.run(*command, "data.path=wine.csv").out
+    assert "ranked apart" in project.run("compare", "dimsweep").out
+
+
+def test_an_edit_to_a_users_estimator_or_its_helper_is_noticed(project):
+    overrides = project.scripted()
+    source = project.folder / "scripted.py"
+    source.write_text(source.read_text() + "\ndef later():\n    from helpers import shrink\n")
+    project.write("helpers.py", "shrink = 1")
+    project.sweep(*overrides)
+    assert "Fitted 0" in project.sweep(*overrides).out
+    project.write("helpers.py", "shrink = 2")
+    assert "Fitted 1" in project.sweep(*overrides).out
+    assert (
+        project.artifacts(project.runs()[-1]) / "model/code/helpers.py"
+    ).read_text() == "shrink = 2"
+
+
+def test_deleted_runs_and_lost_artifacts_are_fitted_again(project):
+    project.sweep("reducer.k=3:5")
+    first, second, _ = project.runs()
+    project.client.delete_run(first.info.run_id)
+    shutil.rmtree(project.artifacts(second))
+    assert "Fitted 2 trials, reused 1" in project.sweep("reducer.k=3:5").out
+    assert len(table(project)) == 3
+
+
+def test_a_failure_is_reported_and_the_rest_go_on(project):
+    overrides = (*project.scripted(), "classifier.n=1:3", "classifier.fail_at=2")
+    assert "n=2 FAILED: RuntimeError: no luck" in project.sweep(*overrides, status=1).err
+    assert project.statuses() == ["FAILED", "FINISHED", "FINISHED"]
+    (failed,) = project.runs(status="FAILED")
+    assert "scripted.py" in (project.artifacts(failed) / "traceback.txt").read_text()
+    project.write("go", "")
+    assert "Fitted 1 trial, reused 2" in project.sweep(*overrides).out
+    assert [row["status"] for row in table(project)] == ["finished"] * 3
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("reducer.k=60:70", "choose k from 1 to 64"),
+        ("reducer.k=1:70 search.trials=3", "choose k from 1 to 64"),
+        ("classifier=softmax", "Cannot pair pca with softmax"),
+        ("+reducer.whiten=true", "whiten"),
+        ("classifier.class_weight={cat:2}", "names no class"),
+        ("reducer.k=2,3 search.trials=2 search.sampler=tpee", "Did you mean tpe"),
+    ],
+)
+def test_mistakes_that_need_the_data_still_come_before_any_run(new_project, overrides, message):
+    assert message in new_project.sweep(*overrides.split(), status=2).err
+    assert not list(new_project.folder.iterdir())
+
+
+def test_repeats_become_one_row_ranked_by_its_mean(project):
+    output = project.sweep("reducer.k=4,30", "data.seed=0,1", "data.folds=3").out
+    assert "±" in output
+    best = table(project)[0]
+    scores = [r.data.metrics["val/f1_macro"] for r in project.runs() if r.data.metrics["k"] == 30]
+    assert (best["k"], best["n"]) == (30, 6)
+    assert best["val/f1_macro"] == pytest.approx(np.mean(scores))
+    assert best["val/f1_macro_std"] == pytest.approx(np.std(scores, ddof=1))
+
+
+def test_refit_is_a_run_of_its_own_that_is_never_ranked(project):
+    project.sweep("reducer.k=4,30")
+    output = project.sweep("reducer.k=4,30", "refit=true").out
+    (refit,) = [run for run in project.runs() if run.data.params.get("refit") == "True"]
+    assert refit.data.metrics["k"] == 30
+    assert "val/f1_macro" not in refit.data.metrics
+    assert set(pd.read_parquet(project.artifacts(refit) / "predictions.parquet").split) == {"test"}
+    assert f"runs:/{refit.info.run_id}/model" in output
+    assert len(table(project)) == 2
+    assert len(project.runs("sweep")) == 1
+
+
+def test_keep_models_stores_only_the_best_and_harms_no_other_sweep(project):
+    def stored():
+        return sorted(
+            r.data.metrics["k"]
+            for r in project.runs()
+            if (project.artifacts(r) / "model/MLmodel").exists()
+        )
+
+    project.sweep("reducer.k=1")
+    project.sweep("reducer.k=1,2,3,20,30", "keep_models=2")
+    assert stored() == [1, 20, 30]
+    assert "Fitted 1 trial" in project.sweep("reducer.k=2,3", "keep_models=1").out
+    assert stored() == [1, 3, 20, 30]
+
+
+def test_the_answer_names_the_edge_the_doubt_and_the_baseline(project):
+    def answer(*overrides):
+        return " ".join(project.sweep(*overrides).out.split())
+
+    assert "data.folds" in answer("reducer.k=20,30,40")
+    assert "k=8 is at the upper edge" in answer("reducer.k=2,8")
+    project.sweep("reducer=none", "data.folds=5")
+    text = answer("reducer.k=50,60", "data.folds=5", "search.tolerance=0.05")
+    assert "k=50 is at the lower edge" in text
+    assert "Against reducer=none" in text
