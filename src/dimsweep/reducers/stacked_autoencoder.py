@@ -17,8 +17,8 @@ class StackedAutoencoder(NetworkReducer):
     """Each layer and its mirror first learn to reconstruct the codes of the layers before it."""
 
     hidden: Sequence[int] = (512, 128)
-    activation: str = "gelu"
-    lr: float = 0.002
+    activation: str = "leaky_relu"
+    lr: float = 0.003
     pretrain_epochs: int | None = None
 
     def settle(self, shape: Shape) -> dict[str, Any]:
