@@ -106,11 +106,11 @@ def test_the_ui_opens_the_sorted_leaderboard_and_the_charts(project, page):
         page.goto("about:blank")
         page.goto(charts)
         expect(page.locator(".scatterlayer .point")).to_have_count(3, timeout=60_000)
-        pictures = page.locator("img[src*=confusion_matrix]")
+        pictures = page.locator("img[src^=blob]")
         expect(pictures).to_have_count(3, timeout=60_000)
-        page.wait_for_function(
-            "[...document.querySelectorAll('img[src*=confusion_matrix]')].every(i => i.naturalWidth)"
-        )
+        assert all(picture.evaluate("i => i.naturalWidth") > 200 for picture in pictures.all())
+        tops = [picture.bounding_box()["y"] for picture in pictures.all()]
+        assert tops[0] == tops[1]  # side by side
     finally:
         ui.terminate()
         project.finish(ui)

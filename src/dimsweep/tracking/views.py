@@ -29,15 +29,19 @@ def view_link(server: str, sweep: Run, view: str) -> str:
 
 
 def save_views(store: Store, sweep: Run, metric: str, swept: list[str]) -> None:
-    metrics = dict.fromkeys(["k", metric, on_test(metric), "test/accuracy", "fit_seconds"])
+    metrics = dict.fromkeys(["k", metric, on_test(metric)])
+    columns = [
+        *(f"metrics.`{name}`" for name in metrics),
+        *(f"params.`{name}`" for name in swept[:MAX_PARAM_COLUMNS]),
+        "metrics.`test/accuracy`",
+        "metrics.`fit_seconds`",
+    ]
     table = {
         "searchFilter": _members(sweep),
         "orderByKey": f"metrics.`{metric}`",
         "orderByAsc": not is_score(metric),
-        "selectedColumns": [
-            *(f"metrics.`{name}`" for name in metrics),
-            *(f"params.`{name}`" for name in swept[:MAX_PARAM_COLUMNS]),
-        ],
+        "selectedColumns": columns,
+        "columnOrder": columns,
         "runsHiddenMode": "SHOW_ALL",
     }
     for view, state in (("table", table), ("charts", table | _charts(metric))):
@@ -54,7 +58,12 @@ def _charts(metric: str) -> dict[str, Any]:
     }
     charts = {
         "Score against k": scatter,
-        "Confusion matrices": {"type": "IMAGE", "imageKeys": [CONFUSION_IMAGE], "step": 0},
+        "Confusion matrices": {
+            "type": "IMAGE",
+            "imageKeys": [CONFUSION_IMAGE],
+            "step": 0,
+            "showRunParams": False,
+        },
     }
     return {
         "isAccordionReordered": True,
@@ -65,6 +74,7 @@ def _charts(metric: str) -> dict[str, Any]:
                 "display": True,
                 "isReordered": True,
                 "columns": 1,
+                "cardHeight": 360 + 300 * n,
             }
             for n, name in enumerate(charts)
         ],

@@ -1,0 +1,1 @@
+"""dimsweep beside its peers. Run `python -m benchmarks --help`."""
