@@ -33,6 +33,7 @@ def on_test(metric: str) -> str:
 def title(metric: str) -> str:
     if metric.startswith("test/f1/"):
         return metric.removeprefix("test/f1/")
+    metric = metric.replace("refit/test/", "refit/")  # a refit has no other score
     return " ".join(_WORDS.get(part, part) for part in metric.split("/"))
 
 

@@ -1,5 +1,3 @@
-from inspect import signature
-
 import pytest
 import yaml
 from hydra.utils import get_object
@@ -126,11 +124,11 @@ def test_every_shipped_sweep_composes(name):
 )
 def test_each_file_has_its_constructors_defaults(group, option):
     config = plan(f"{group}={option}").branches[0].resolve({})[group]
-    parameters = signature(get_object(config.pop("_target_"))).parameters
+    parameters = get_object(config.pop("_target_"))().get_params()
     config.pop("width", None)
     if option == "linear_autoencoder":
         del config["activation"]
-    defaults = {key: parameters[key].default for key in config}
+    defaults = {key: parameters[key] for key in config}
     assert config == {k: list(v) if isinstance(v, tuple) else v for k, v in defaults.items()}
 
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
+from dimsweep.classifiers.weights import ClassWeight, check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
@@ -14,7 +14,7 @@ from dimsweep.inference.network import Dense, Encoder
 from dimsweep.inference.step import Array
 from dimsweep.networks.learner import Learner, Plan
 from dimsweep.reducers.network_data import NetworkData, sample
-from dimsweep.reducers.network_settings import check_amount, check_choice, settle_schedule
+from dimsweep.reducers.network_settings import check_amount, settle_schedule
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,14 +30,13 @@ class Softmax(Classifier):
     dropout: float = 0.4
     label_smoothing: float = 0.05
     patience: int | None = None
-    class_weight: str | dict[Any, float] | None = None
+    class_weight: ClassWeight = None
     random_state: int | None = 0
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         check_amount("classifier.dropout", self.dropout, below=1)
         check_amount("classifier.label_smoothing", self.label_smoothing, below=1)
-        if isinstance(self.class_weight, str):
-            check_choice("classifier.class_weight", self.class_weight, ["balanced"])
+        check_class_weight(self.class_weight)
         return settle_schedule("classifier", self, shape.rows, steps=6300, largest_batch=128)
 
     def _fit(self, X: Array, labels: Array, context: Context) -> LinearSoftmax:
@@ -82,8 +81,7 @@ class Softmax(Classifier):
 
     def _class_weights(self, labels: Array) -> Array:
         """(classes,), with a mean of 1 over the rows, so that weighting keeps the loss's scale."""
-        names = self.classes_
-        weights = compute_class_weight(self.class_weight, classes=names, y=names[labels])
+        weights = weigh_classes(self.class_weight, self.classes_, labels)
         return np.asarray(weights / weights[labels].mean())
 
 

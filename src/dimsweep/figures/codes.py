@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from dimsweep.figures.style import (
     ACCENT,
@@ -44,7 +44,8 @@ def variance(shares: Array, k: int) -> Figure:
     )
     total.set(title="Cumulative variance", xlabel="components", ylim=(0, 1.03))
     for axes in (scree, total):
-        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     return figure
 
 

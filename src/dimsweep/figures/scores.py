@@ -22,6 +22,7 @@ from dimsweep.inference.step import Array
 
 LABEL_LENGTH = 40
 MAX_MARKED_POINTS = 60
+WIDE_GAP = 4
 HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---", "++")
 
 
@@ -49,12 +50,17 @@ def against_k(
     for number, one in enumerate(series):
         style = look(number)
         size = 4 if len(one.sizes) <= MAX_MARKED_POINTS else 0
-        handles += axes.plot(one.sizes, one.values, markersize=size, linewidth=1.4, **style)
-        if one.intervals and len(one.sizes) > 1:
-            low, high = np.transpose(one.intervals)
-            axes.fill_between(one.sizes, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        elif one.intervals:
-            axes.plot(one.sizes * 2, one.intervals[0], color=style["color"], alpha=0.4, linewidth=2)
+        sizes, values = np.array(one.sizes, float), np.array(one.values)
+        # A solid line across a wide gap would suggest scores that were never measured.
+        gaps = np.flatnonzero(sizes[1:] > WIDE_GAP * sizes[:-1]) + 1
+        axes.plot(sizes, values, color=style["color"], linestyle=":", linewidth=0.8)
+        broken = np.insert([sizes, values], gaps, np.nan, axis=1)
+        handles += axes.plot(*broken, markersize=size, linewidth=1.4, **style)
+        if one.intervals:
+            for part in np.split(np.column_stack([sizes, one.intervals]), gaps):
+                axes.fill_between(
+                    *part.T, color=style["color"], alpha=0.2, linewidth=4 * (len(part) == 1)
+                )
     if baseline is not None:
         handles.append(axes.axhline(baseline, color=MUTED, linestyle="--", linewidth=1))
     if recommended:
@@ -100,7 +106,7 @@ def per_class(scores: dict[str, Array], classes: list[str], published: dict[str,
                     markeredgewidth=0.5,
                 )
             ]
-    axes.set_xticks(places, names, rotation=90, fontsize=font)
+    axes.set_xticks(places, names, rotation=90 * (max(map(len, names)) > 2), fontsize=font)
     axes.set(title="Test F1 by class", ylabel="F1", ylim=(0, 1.02), xlim=(-0.6, len(classes) - 0.4))
     side_legend(axes, handles + ticks, labels)
     return figure

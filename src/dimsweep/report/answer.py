@@ -1,6 +1,7 @@
 """The answer, in sentences."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from dimsweep.metric_names import on_test, title
 from dimsweep.report.findings import Section
@@ -54,6 +55,11 @@ def sentences(section: Section) -> list[str]:
     )
     if len({row.k for row in board.ranked}) > 1:
         lines += _smallest(section, selection)
+    if selection.best.tuned_on_labels:
+        fair = (row for row in board.ranked if not row.tuned_on_labels and not row.is_baseline)
+        lines += [
+            f"Best code not tuned on labels: {_scores(section, row)}" for row in islice(fair, 1)
+        ]
     if baseline := section.baseline:
         lines.append(_against_baseline(section, selection.smallest, baseline))
     if section.front:
@@ -103,9 +109,10 @@ def _smallest(section: Section, selection: Selection) -> Iterator[str]:
             f"The data cannot tell whether {which} is {'also ' * (smallest is not selection.best)}"
             f"{within}. {cure} may settle it, as may a wider search.tolerance."
         )
+    improvable = selection.estimates[smallest].value < 1 - selection.tolerance
     if smallest.k == min(sizes) > 1:
         yield f"k={smallest.k:g} is at the lower edge of the range: a smaller code may do too."
-    elif smallest.k == max(sizes) < (smallest.mean("data/features") or 0):
+    elif improvable and smallest.k == max(sizes) < (smallest.mean("data/features") or 0):
         yield f"k={smallest.k:g} is at the upper edge of the range: a larger code may do better."
 
 

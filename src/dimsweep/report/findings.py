@@ -31,6 +31,10 @@ class Section:
     ranking: dict[str, Any]
     sweep: Run | None
 
+    def __post_init__(self) -> None:
+        for row in self.board.rows if self.sweep else ():
+            row.name = self.place(row)["name"]
+
     def details(self, row: Row) -> Mapping[str, Array]:
         return read_details(self.store, row.runs[0])
 

@@ -140,7 +140,8 @@ def reconstructions(section: Section) -> Drawn:
 
 def code_planes(section: Section) -> Drawn:
     # A code of two numbers is shown as it is. A wider one is shown along its two widest axes.
-    rows = sorted(_reducers(section), key=lambda row: row.k != 2)
+    rows = [row for row in section.board.ranked if row.k == 2 and not row.is_baseline]
+    rows += _reducers(section)
     rows = [*reversed({row.params["reducer"]: row for row in reversed(rows)}.values())][:3]
     found = {_name(row): section.details(row) for row in rows}
     if first := next(iter(found.values()), None):
@@ -168,7 +169,9 @@ def training(section: Section) -> Drawn:
         ),
     )
     for stem, key, heading, chosen in phases:
-        if curves := {row.name: section.details(row)[key] for row in chosen[:MAX_MODELS]}:
+        found = [(row.name, section.details(row)[key]) for row in chosen[:MAX_MODELS]]
+        # Trials that share an encoder share its curve.
+        if curves := dict({curve.tobytes(): (name, curve) for name, curve in found}.values()):
             yield stem, networks.loss_curves(curves, heading)
 
 

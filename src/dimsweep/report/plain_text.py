@@ -41,17 +41,18 @@ def _needed(strips: list[_Strip]) -> int:
     return sum(strip.width + GAP for strip in strips) - GAP
 
 
+def _as_word(column: Column, text: str) -> str:
+    if text in ("True", "False"):
+        return column.title * (text == "True")
+    is_option = column.name in ("reducer", "classifier")
+    return text if is_option or not text else f"{column.title}={text}"
+
+
 def _merge_settings(columns: list[Column]) -> list[Column]:
     settings = [column for column in columns if column.is_setting]
     if len(settings) < 2:
         return columns
-    words = [
-        [
-            f"{column.title}={text}" if text and "." in column.name else text
-            for text in cells(column)
-        ]
-        for column in settings
-    ]
+    words = [[_as_word(column, text) for text in cells(column)] for column in settings]
     merged = Column(
         "setting", "setting", [" ".join(filter(None, row)) for row in zip(*words, strict=True)]
     )
@@ -61,12 +62,17 @@ def _merge_settings(columns: list[Column]) -> list[Column]:
 
 
 def as_text(table: Table, width: int) -> str:
-    """Too wide a table first gets one column for all settings, then wraps, then is cut in parts."""
+    """Too wide a table gets one column for all settings, then loses its minor columns, then wraps,
+    and at last is cut into parts.
+    """
     columns = [column for column in table.columns if column.for_people]
     strips = list(map(_Strip.of, columns))
     if _needed(strips) > width:
         columns = _merge_settings(columns)
         strips = list(map(_Strip.of, columns))
+    for number in reversed(range(len(columns))):
+        if columns[number].is_minor and _needed(strips) > width:
+            del strips[number]
     for strip in sorted(strips, key=lambda strip: -strip.width):
         if strip.width > NARROWEST_TEXT and _needed(strips) > width:
             strip.width = max(NARROWEST_TEXT, strip.width - (_needed(strips) - width))

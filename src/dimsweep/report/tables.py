@@ -20,6 +20,7 @@ class Column:
     values: list[Any]
     spreads: list[float | None] | None = None
     is_setting: bool = False
+    is_minor: bool = False  # a narrow terminal can do without it
     for_people: bool = True
     for_programs: bool = True
 
@@ -115,7 +116,11 @@ def leaderboard(section: Section, rows: list[Row], chosen: list[Column] | None =
             *section.ranking["metrics"][1:],
             "fit_seconds",
         ]
-        scores = [column(rows, name) for name in dict.fromkeys(metrics) if name != "k"]
+        minor = {"test/accuracy", "fit_seconds"} - {
+            on_test(board.metric),
+            *section.ranking["metrics"],
+        }
+        scores = [column(rows, m, is_minor=m in minor) for m in dict.fromkeys(metrics) if m != "k"]
         chosen = [
             *setting_columns(section, rows),
             *[column(rows, "n")] * (board.repeats > 1),

@@ -20,6 +20,7 @@ class Place(TypedDict):
     """Where a setting stands in its sweep. Each member carries this, so a search can resume."""
 
     number: int
+    name: str  # a reused run is named by what another sweep swept
     arms: list[str]
     branch: int
     values: dict[str, Any]
@@ -67,7 +68,11 @@ class Ledger:
         if point.setting not in self.places:
             number = next(reversed(self.places.values()))["number"] + 1 if self.places else 0
             self.places[point.setting] = Place(
-                number=number, arms=point.arms, branch=point.branch, values=point.values
+                number=number,
+                name=point.name,
+                arms=point.arms,
+                branch=point.branch,
+                values=point.values,
             )
 
     def settled(self, planned: Planned, *, needs_model: bool) -> Run | None:

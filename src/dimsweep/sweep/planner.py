@@ -35,6 +35,7 @@ class Point:
 
     branch: int  # a position in `Planner.branches`
     values: dict[str, Any]
+    name: str
     trials: list[Planned]
     arms: list[str] = field(default_factory=list)
     refit: bool = False
@@ -87,7 +88,14 @@ class Planner:
                 name = self._name(branch, config, values | repeat | extra)
                 planned = self._planned(branch, config, dataset, name, extra)
                 trials[planned.trial.key] = planned
-        return Point(number, values, list(trials.values()), [branch.arm], refit)
+        return Point(
+            number,
+            values,
+            self._name(branch, config, values),
+            list(trials.values()),
+            [branch.arm],
+            refit,
+        )
 
     def _planned(
         self,

@@ -13,7 +13,7 @@ from dimsweep.trial.scaling import Columns
 
 # Up to this size float64 costs nothing that anyone would notice.
 FLOAT64_CELLS = 5_000_000
-CACHED_CELLS = 1 << 16
+CACHED_CELLS = 1 << 19
 
 
 class Prepared:

@@ -31,8 +31,13 @@ def figure_samples(
     decoded = prepared.front.decode(prepared.codes(examples, reducer), reducer)
     if decoded is not None:
         originals = prepared.front.preparation.encode(prepared.source.features[examples])
-        samples["originals"] = _compact(originals, prepared)
-        samples["reconstructions"] = _compact(decoded, prepared)
+        # A few glaring pixels must not leave every picture dark.
+        extremes = (
+            np.percentile(originals, [0.5, 99.5]) if prepared.image_shape else prepared.raw_range
+        )
+        width = None if prepared.image_shape else MAX_PLOTTED_FEATURES
+        samples["originals"] = _as_bytes(originals, *extremes)[:, :width]
+        samples["reconstructions"] = _as_bytes(decoded, *extremes)[:, :width]
     if prepared.image_shape and isinstance(reducer, Projection):
         samples["components"] = reducer.components[:EXAMPLES].astype(np.float16)
     return samples
@@ -45,9 +50,6 @@ def _widest_plane(codes: Array) -> Array:
     return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T)
 
 
-def _compact(rows: Array, prepared: Prepared) -> Array:
-    """Each feature's training range as 0 to 255."""
-    low, high = prepared.raw_range
+def _as_bytes(rows: Array, low: Array, high: Array) -> Array:
     shares = (rows - low) / np.where(high > low, high - low, 1)
-    kept = shares if prepared.image_shape else shares[:, :MAX_PLOTTED_FEATURES]
-    return np.asarray(np.round(255 * np.clip(kept, 0, 1)), dtype=np.uint8)
+    return np.asarray(np.round(255 * np.clip(shares, 0, 1)), dtype=np.uint8)
