@@ -1,6 +1,6 @@
 """Autoencoders on Fashion-MNIST, beside Lightning with DataLoader(TensorDataset).
 
-    python benchmarks/networks.py [--device cuda] [--epochs 20]
+    python -m benchmarks.networks [--device cuda] [--epochs 20]
 
 Both sides train the same layers with the same optimiser, schedule and batch size, and compute a
 validation loss after every epoch. The loss printed is the validation MSE of pixels in 0..1.

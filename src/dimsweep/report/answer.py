@@ -74,8 +74,11 @@ def _name(row: Row) -> str:
 
 def _verdicts(section: Section) -> Iterator[str]:
     checked = [row for row in section.board.rows if row.tag_values(Tag.NOTE)]
-    for row in sorted(checked, key=lambda row: row.k)[:MAX_VERDICTS]:
-        yield f"{row.name}: {row.tag_values(Tag.NOTE)[0]}"
+    # Settings that differ only in their classifier share one network, and so one verdict.
+    verdicts = {row.tag_values(Tag.NOTE)[0]: row for row in reversed(checked)}
+    for verdict, row in sorted(verdicts.items(), key=lambda item: item[1].k)[:MAX_VERDICTS]:
+        share = row.mean("equivalence/agreement")
+        yield verdict + ("" if share is None else f" {share:.2%} of predictions agree with PCA's.")
 
 
 def _scores(section: Section, row: Row) -> str:

@@ -11,7 +11,7 @@ from dimsweep.report.tables import Column, Table
 from dimsweep.text import printable
 
 GAP = 2
-NARROWEST_TEXT = 22
+NARROWEST_TEXT = 18
 
 
 @dataclass
@@ -74,7 +74,7 @@ def as_text(table: Table, width: int) -> str:
         if columns[number].is_minor and _needed(strips) > width:
             del strips[number]
     for strip in sorted(strips, key=lambda strip: -strip.width):
-        if strip.width > NARROWEST_TEXT and _needed(strips) > width:
+        if not strip.numeric and strip.width > NARROWEST_TEXT and _needed(strips) > width:
             strip.width = max(NARROWEST_TEXT, strip.width - (_needed(strips) - width))
     # Each part repeats the column that says which row is which.
     leading = 2 if columns[0].name == "mark" else 1
