@@ -37,6 +37,5 @@ def run(workspace: Workspace) -> None:
         sweep = ("-c", DRIVER, "train", "-m", "data=digits", "reducer.k=11:60", "workers=1")
         few, many = (workspace.sweep(*sweep, f"classifier.C=1:{n}") for n in (1, 5))
         seconds = [float(run.output.splitlines()[-1]) for run in (few, many)]
-        print(
-            f"\nThe driver spends {1000 * (seconds[1] - seconds[0]) / 200:.0f} ms of processor time on a trial."
-        )
+        cost = 1000 * (seconds[1] - seconds[0]) / 200
+        print(f"\nThe driver spends {cost:.0f} ms of processor time on a trial.")

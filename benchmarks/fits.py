@@ -18,7 +18,13 @@ from benchmarks.timing import Workspace, inside, print_heading, print_pair
 REDUCERS = ("pca", "linear_autoencoder", "autoencoder", "stacked_autoencoder", "conv_autoencoder")
 CLASSIFIERS = ("logistic", "logistic, no reduction", "svm", "knn", "softmax")
 # The most training rows that a case is given. Beyond them a peer takes many minutes.
-ROWS = {"svm": 54_000, "knn": 100_000, "stacked_autoencoder": 100_000, "conv_autoencoder": 5_000}
+ROWS = {
+    "logistic, no reduction": 50_000,
+    "svm": 54_000,
+    "knn": 100_000,
+    "stacked_autoencoder": 100_000,
+    "conv_autoencoder": 5_000,
+}
 HELD_OUT = 16_000
 Fit = Callable[[np.ndarray, np.ndarray], Callable[[np.ndarray], np.ndarray]]
 

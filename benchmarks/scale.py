@@ -59,7 +59,8 @@ def _many_trials(workspace: Workspace) -> None:
             many = python(*TRAIN, "data=digits", *space(500), folder=folder)
             starts = [run.start_time for run in stored_runs(folder)][1:]
             early, late = (np.mean(np.diff(part)) for part in (starts[20:120], starts[-100:]))
-            text = f"{many} ({few.megabytes:.0f} MB for 100); a trial takes {early:.0f} ms, then {late:.0f} ms"
+            text = f"{many} ({few.megabytes:.0f} MB for 100); "
+            text += f"a trial takes {early:.0f} ms, then {late:.0f} ms"
             print_row(f"A {name} of 500 trials on digits", text)
             if name == "grid":
                 _copy_runs(folder, 9)

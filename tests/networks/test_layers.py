@@ -10,6 +10,7 @@ from dimsweep.inference.network import ACTIVATIONS, Convolution, through
 from dimsweep.networks.descent import Descent
 from dimsweep.networks.learner import Learner, Plan
 from dimsweep.networks.objectives import Classification, Reconstruction, Rows
+from dimsweep.networks.optimizer import Optimizer
 from dimsweep.networks.products import affine
 from dimsweep.networks.stack import Stack
 from dimsweep.reducers.starting_weights import dense_layers
@@ -121,3 +122,19 @@ def test_classification_trains_like_plain_torch(monitor):
         return (each * torch.tensor(weights)[rows.labels]).mean()
 
     assert_trains_like_torch(Classification(rows, None, UNCHANGED, weights, 0.1), 3, plain, monitor)
+
+
+@pytest.mark.parametrize("size", [10, 250_000])  # the batched update, and torch's fused one
+def test_the_optimizer_is_adamw_at_any_size(size):
+    random = torch.Generator().manual_seed(0)
+    ours = torch.randn(1, size, generator=random)
+    theirs = ours.clone().requires_grad_()
+    optimizer, reference = (
+        Optimizer("adam", ours, [0.1]),
+        torch.optim.AdamW([theirs], 0.01, weight_decay=0.1),
+    )
+    for _ in range(5):
+        theirs.grad = torch.randn(1, size, generator=random)
+        optimizer.step(ours, theirs.grad.clone(), torch.full((1, 1), 0.01))
+        reference.step()
+    torch.testing.assert_close(ours, theirs.detach())

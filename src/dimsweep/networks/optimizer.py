@@ -2,10 +2,12 @@
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 MOMENTUM = 0.9
 SMOOTHING = 0.999
 EPSILON = 1e-8
+FUSED_WEIGHTS = 200_000
 
 
 class Optimizer:
@@ -26,6 +28,9 @@ class Optimizer:
         if self.solver == "sgd":
             weights.addcmul_(self.mean.mul_(MOMENTUM).add_(gradient), rates, value=-1)
             return
+        if len(weights) == 1 and weights.numel() >= FUSED_WEIGHTS:
+            self._fused_step(weights, gradient, rates)
+            return
         self.mean.lerp_(gradient, 1 - MOMENTUM)
         self.square.lerp_(gradient.square_(), 1 - SMOOTHING)
         # Both bias corrections are moved onto scalars, which saves passes over the weights.
@@ -33,6 +38,21 @@ class Optimizer:
         spread = torch.sqrt(self.square, out=gradient).add_(EPSILON * correction)
         direction = torch.div(self.mean, spread, out=gradient)
         weights.addcmul_(direction, rates, value=-correction / (1 - MOMENTUM**self.steps))
+
+    def _fused_step(self, weights: Tensor, gradient: Tensor, rate: Tensor) -> None:
+        """The same update by torch's own kernel, which passes over the weights only once."""
+        state = [self.mean], [self.square], [], [weights.new_tensor(self.steps - 1)]
+        adam(
+            *([weights], [gradient.contiguous()], *state),
+            fused=True,
+            amsgrad=False,
+            beta1=MOMENTUM,
+            beta2=SMOOTHING,
+            lr=rate.squeeze(),
+            weight_decay=0,
+            eps=EPSILON,
+            maximize=False,
+        )
 
     def keep(self, indices: list[int]) -> None:
         self.mean, self.square = self.mean[indices], self.square[indices]

@@ -38,7 +38,7 @@ class NetworkData:
     @cached_property
     def spectrum(self) -> Spectrum:
         """PCA in full precision, to judge linear networks by. No network trains on it."""
-        return decompose(self.X.astype(np.float64, copy=False))
+        return decompose(self.X, np.float64)
 
     def target(self, output: str) -> Scaling:
         return self.unit_range if output == "sigmoid" else self.centring
