@@ -1,6 +1,6 @@
 """Tran's three ways for PCA to fail, each on generated data and beside an autoencoder.
 
-Every code is one number. Writes where_pca_fails.png, and logs the runs to an experiment of that name.
+Every code is one number. Writes where_pca_fails.png, and logs to an experiment of that name.
 """
 
 import matplotlib.pyplot as plt

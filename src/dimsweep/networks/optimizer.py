@@ -41,9 +41,13 @@ class Optimizer:
 
     def _fused_step(self, weights: Tensor, gradient: Tensor, rate: Tensor) -> None:
         """The same update by torch's own kernel, which passes over the weights only once."""
-        state = [self.mean], [self.square], [], [weights.new_tensor(self.steps - 1)]
         adam(
-            *([weights], [gradient.contiguous()], *state),
+            params=[weights],
+            grads=[gradient.contiguous()],
+            exp_avgs=[self.mean],
+            exp_avg_sqs=[self.square],
+            max_exp_avg_sqs=[],
+            state_steps=[weights.new_tensor(self.steps - 1)],
             fused=True,
             amsgrad=False,
             beta1=MOMENTUM,
