@@ -16,6 +16,11 @@ from dimsweep.sweep.listener import Listener
 from dimsweep.sweep.run import Sweep
 
 
+class _PrintingNotes(Listener):
+    def note(self, text: str) -> None:
+        print(text)
+
+
 def run_sweep(
     X: Any,
     y: Any,
@@ -36,7 +41,7 @@ def run_sweep(
         raise InputError("run_sweep takes its data from X and y. Leave out data=.")
     plan = make_plan(["data=arrays", *overrides], multirun=True, composer=Composer())
     source = from_arrays(X, y, groups=groups, image_shape=image_shape, test=test)
-    sweep = Sweep(plan, Listener(), source)
+    sweep = Sweep(plan, _PrintingNotes(), source)
     if plan.settings.dry_run:
         return pd.DataFrame(sweep.preview(), columns=["name", "status"])
     summary = sweep.run().summary

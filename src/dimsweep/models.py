@@ -14,13 +14,13 @@ from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 
 
-def load_model(name: str) -> Model:
-    """`name` is "best", a run's or a sweep's id, an experiment, or any URI or folder of a model."""
+def load_model(name: str | Path) -> Model:
+    """`name` is "best", "smallest", a run's or a sweep's id, an experiment, or a model's URI."""
     import mlflow.pyfunc
 
     store = Store()
     with store.explaining_errors():
-        uri = _locate(store, name)
+        uri = _locate(store, str(name))
     try:
         # It runs on the code that it carries, whichever dimsweep made it.
         model: Any = mlflow.pyfunc.load_model(uri, suppress_warnings=True).get_raw_model()
@@ -40,22 +40,24 @@ def _locate(store: Store, name: str) -> str:
         return name
     elif re.match(r"[\w+-]{2,}:/", name) or (Path(name) / "MLmodel").is_file():
         return name
-    run = lookup.find_run(store, None if name == "best" else name)
+    run = lookup.find_run(store, None if name == "smallest" else name)
     if run.tags[Tag.ROLE] == "sweep":
-        run = _winner(store, run)
+        run = _winner(store, run, smallest=name == "smallest")
     if not run.has_model:
         why = "keep_models dropped it" if run.finished else f"it is {run.outcome}"
-        raise InputError(f"Run {run.id} has no model: {why}. Repeat its sweep to fit it again.")
+        cure = "Repeat its sweep" + " without keep_models" * run.finished
+        raise InputError(f"Run {run.id} has no model: {why}. {cure}.")
     folder = local_folder(run)
     return str(folder / "model") if folder else run.model_uri
 
 
-def _winner(store: Store, sweep: Run) -> Run:
+def _winner(store: Store, sweep: Run, *, smallest: bool) -> Run:
     summary = summarise(store, lookup.members(store, sweep), sweep)
-    if len({section.board.rows[0].runs[0].tags[Tag.DATA] for section in summary.sections}) > 1:
+    if len(summary.decisive) > 1:
         raise InputError(
-            "That sweep covers several datasets, so it has no one best. Give a run id."
+            "That sweep has a winner for each of its datasets or splits. Give a run id."
         )
-    if not summary.best_run:
+    run = summary.smallest_run if smallest else summary.best_run
+    if not run:
         raise InputError(f"No trial of the sweep '{sweep.name}' finished. Give another's id.")
-    return summary.best_run
+    return run

@@ -89,3 +89,15 @@ def test_users_text_stays_text_in_latex_and_markdown():
     table = Table([Column("name", "a_b", ["50% \\input{x} & $y$ | <b>"])])
     assert r"50\% \textbackslash{}input\{x\} \& \$y\$" in as_latex([table])
     assert r"\| \<b\> |" in as_markdown([table])
+
+
+def test_a_setting_scored_on_a_further_split_keeps_its_place(project):
+    project.sweep("reducer.k=2,30")
+    project.sweep("reducer.k=30", "data.seed=1", "search.metric=val/accuracy")
+    rows = json.loads(project.run("compare", "dimsweep", "--format", "json").out)
+    assert sorted((row["k"], row.get("n", 1), row["best"]) for row in rows) == [
+        (2, 1, False),
+        (30, 1, True),
+        (30, 2, True),
+    ]
+    assert "val/accuracy" in rows[0]

@@ -124,3 +124,19 @@ def test_the_python_api_runs_the_same_sweep_as_the_command(project):
     assert np.mean(dimsweep.load_model(frame.attrs["best_model"]).predict(X) == y) > 0.9
     command = ("train", "-m", "data=file", "data.path=digits.npz", "reducer.k=5,20")
     assert "Fitted 0 trials, reused 2" in project.run(*command).out
+
+
+def test_smallest_names_the_recommended_model(project):
+    output = project.sweep("reducer.k=2,12,40", "search.tolerance=0.4").out
+    assert "Smallest:   runs:/" in output
+    X = load_digits().data
+    assert [dimsweep.load_model(name).transform(X).shape[1] for name in ("best", "smallest")] == [
+        40,
+        12,
+    ]
+
+
+def test_labels_in_another_order_than_their_rows_are_refused(project):
+    wine = load_wine(as_frame=True)
+    with pytest.raises(ValueError, match="two orders"):
+        dimsweep.run_sweep(wine.data.sample(frac=1, random_state=0), wine.target)

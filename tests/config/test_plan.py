@@ -109,6 +109,9 @@ def test_a_sweep_file_keeps_its_ranges_and_yields_to_the_command_line(new_projec
     )
     assert values("reducer.k", "sweep=mine") == 2 * list(range(10, 21))
     assert values("reducer.k", "sweep=mine", "reducer.k=3", "reducer=pca") == [3, 3]
+    assert values("reducer.k", "sweep=pca_k", "reducer.variance=0.5") == [None]
+    assert plan("sweep=yale_study").published
+    assert not plan("sweep=yale_study", "data=digits").published
     new_project.write("sweeps/mapping.yaml", "overrides:\n  - reducer.k: 10:20")
     with pytest.raises(InputError, match="list item"):
         plan("sweep=mapping")

@@ -81,6 +81,11 @@ def test_scoring_the_same_rows_again_adds_no_certainty():
     assert estimate(run, run, run).interval() == pytest.approx(estimate(run).interval())
 
 
+def test_one_group_gives_no_interval():
+    (run,) = simulate(np.random.default_rng(4), 100, [0.8])
+    assert estimate(run | {"val_groups": np.zeros(100, int)}).interval() == (0, 1)
+
+
 def test_rows_of_one_group_count_as_one():
     (run,) = simulate(np.random.default_rng(4), 100, [0.8])
     copied = {name: np.repeat(values, 10) for name, values in run.items()}

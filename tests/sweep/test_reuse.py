@@ -91,6 +91,13 @@ def test_a_failure_is_reported_and_the_rest_go_on(project):
     [
         ("reducer.k=60:70", "choose k from 1 to 64"),
         ("reducer.k=1:70 search.trials=3", "choose k from 1 to 64"),
+        ("refit=true data.test=0", "no rows to score on"),
+        ("data.test=0.2,0.3 register=a@b", "one winner"),
+        (
+            "reducer=none reducer._target_=sklearn.cluster.Birch +reducer.k=3",
+            "takes reducer.k",
+        ),
+        ("reducer._target_=__main__.Mine", "module of its own"),
         ("classifier=softmax", "Cannot pair pca with softmax"),
         ("+reducer.whiten=true", "whiten"),
         ("classifier.class_weight={cat:2}", "names no class"),
@@ -149,3 +156,13 @@ def test_the_answer_names_the_edge_the_doubt_and_the_baseline(project):
     text = answer("reducer.k=50,60", "data.folds=5", "search.tolerance=0.05")
     assert "k=50 is at the lower edge" in text
     assert "Against reducer=none" in text
+
+
+def test_a_module_edited_while_python_runs_is_imported_again(project):
+    overrides = project.scripted()
+    project.sweep(*overrides)
+    source = project.folder / "scripted.py"
+    source.write_text(source.read_text().replace("model_.predict(X)", "model_.predict(X) * 0"))
+    project.sweep(*overrides)
+    before, after = (run.data.metrics["test/accuracy"] for run in project.runs())
+    assert after < 0.2 < before

@@ -107,3 +107,9 @@ def test_the_printed_command_opens_the_study_in_the_dashboard(project):
     with background("optuna-dashboard", journal, "--port", port, folder=project.folder, port=port):
         study = requests.get(f"http://127.0.0.1:{port}/api/studies/0", timeout=30).json()
     assert [trial["state"] for trial in study["trials"]] == ["Complete"] * 3
+
+
+def test_arms_that_overlap_fit_their_shared_setting_once(project):
+    project.write("sweeps/two.yaml", 'arms: {a: ["reducer.k=4,8"], b: ["reducer.k=8,16"]}')
+    project.sweep("sweep=two", "reducer=autoencoder", "reducer.epochs=2", "search.trials=9")
+    assert sorted(run.data.metrics["k"] for run in project.runs()) == [4, 8, 16]

@@ -18,7 +18,9 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".npy")
 
 def parser_for(command: str, description: str) -> ArgumentParser:
     parser = ArgumentParser(f"dimsweep {command}", description=description)
-    parser.add_argument("model", help="best (of the latest sweep), a run id or a model URI")
+    parser.add_argument(
+        "model", help="best or smallest (of the latest sweep), a run id or a model URI"
+    )
     parser.add_argument("input", type=Path, help="a file or folder, with or without labels")
     parser.add_argument(
         "-o", "--output", type=Path, help=f"{', '.join(SUFFIXES)} (default: CSV on standard output)"

@@ -28,14 +28,15 @@ def _parser() -> ArgumentParser:
     )
     add("--sort", metavar="COLUMNS", help="as in k, or test/accuracy:desc,k")
     add("--columns", help="params and metrics, as in k,test/accuracy,explained_variance")
-    add(
+    shapes = parser.add_mutually_exclusive_group().add_argument
+    shapes(
         "--pivot",
         nargs="?",
         const="reducer,k",
         metavar="DOWN,ACROSS",
         help="a grid of one metric (default: reducer,k)",
     )
-    add("--per-class", action="store_true", help="test F1 for each class")
+    shapes("--per-class", action="store_true", help="test F1 for each class")
     add("--top", type=int, metavar="N", help="only the first N rows")
     add("--format", choices=["table", "csv", "markdown", "latex", "json"], default="table")
     return parser
@@ -49,6 +50,7 @@ def main(arguments: list[str]) -> int:
     from dimsweep.report.formats import FORMATS
     from dimsweep.report.query import Query
     from dimsweep.tracking import lookup
+    from dimsweep.tracking.records import Tag
     from dimsweep.tracking.store import Store
 
     store = Store()
@@ -61,8 +63,9 @@ def main(arguments: list[str]) -> int:
             raise InputError(
                 "There are no runs to show there. 'dimsweep compare --list' lists the sweeps."
             )
-        alone = len(sweeps) == 1 and len(options.names + options.experiment) <= 1
-        summary = summarise(store, runs, sweeps[0] if alone else None)
+        last = sweeps[-1] if sweeps else None
+        alone = last and all(Tag.member_of(last.id) in run.tags for run in runs)
+        summary = summarise(store, runs, last if alone else None, like=last)
         query = Query(
             options.filter,
             options.sort,

@@ -19,8 +19,10 @@ def main(arguments: list[str]) -> int:
     parser.add_argument(
         "--figures", type=Path, metavar="FOLDER", help="also write each figure here"
     )
-    parser.add_argument("--format", choices=["png", "pdf"], default="png", help="of those figures")
+    parser.add_argument("--format", choices=["png", "pdf"], help="of those figures (default: png)")
     options = parser.parse_args(arguments)
+    if options.format and not options.figures:
+        raise InputError("--format is for the figures. Add --figures FOLDER.")
     from dimsweep.cli.writing import writing
     from dimsweep.data.wording import counted
     from dimsweep.report.findings import summarise
@@ -40,7 +42,7 @@ def main(arguments: list[str]) -> int:
         file.write(page.encode())
     print(f"Wrote {path}.")
     if options.figures:
-        figures = dict(export_figures(summary, options.format))
+        figures = dict(export_figures(summary, options.format or "png"))
         for name, content in figures.items():
             with writing(options.figures / name) as file:
                 file.write(content)

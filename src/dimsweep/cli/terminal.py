@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from dimsweep.cli.output import print_summary
 from dimsweep.data.wording import counted
+from dimsweep.metric_names import title
 from dimsweep.report import tables
 from dimsweep.report.findings import Section
 from dimsweep.report.leaderboard import Row
@@ -29,7 +30,8 @@ SHOWN_LEADERS = 10
 class Terminal(Listener):
     """A progress bar on a terminal, and a plain line for each trial when piped."""
 
-    def __init__(self) -> None:
+    def __init__(self, metric: str) -> None:
+        self._metric = metric
         self.fitted = self.reused = self._total = 0
         self.started = monotonic()
         self._bar: Progress | None = None
@@ -77,8 +79,9 @@ class Terminal(Listener):
                 printable(f"{place} FAILED: {run.tags.get(Tag.ERROR)}"), file=sys.stderr, flush=True
             )
         elif not self._bar and not reused:
-            score = run.metrics.get("val/f1_macro")
-            self.note(f"{place}: {run.outcome if score is None else f'val F1 {score:.4f}'}")
+            score = run.metrics.get(self._metric)
+            result = run.outcome if score is None else f"{title(self._metric)} {score:.4f}"
+            self.note(f"{place}: {result}")
 
 
 def _short_list(section: Section) -> list[Row]:
@@ -98,8 +101,11 @@ def print_outcome(completed: "Completed", terminal: Terminal, *, searched: bool)
     print_summary(summary, tables.captioned(summary, boards), per_class=False)
     assert summary.sweep
     store, folder = summary.sections[0].store, local_folder(summary.sweep)
+    best, smallest = summary.best_run, summary.smallest_run
     pointers = {
-        "Best model": summary.best_run and summary.best_run.model_uri,
+        "Best model": best
+        and best.model_uri + " (of the first table)" * (len(summary.decisive) > 1),
+        "Smallest": smallest and smallest is not best and smallest.has_model and smallest.model_uri,
         "Registered": completed.registered,
         "Report": relpath(folder / "report.html") if folder else "dimsweep report",
         "Study": searched and f"optuna-dashboard {shlex.quote(relpath(completed.journal))}",

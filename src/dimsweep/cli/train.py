@@ -58,7 +58,7 @@ def _run(plan: Plan) -> int:
     from dimsweep.cli.terminal import Terminal, print_outcome, print_preview
     from dimsweep.sweep.run import Sweep
 
-    with Terminal() as terminal:
+    with Terminal(plan.settings.search.metrics[0]) as terminal:
         sweep = Sweep(plan, terminal)
         outcome = sweep.preview() if plan.settings.dry_run else sweep.run()
     if isinstance(outcome, list):

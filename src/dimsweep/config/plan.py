@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -15,6 +15,8 @@ from dimsweep.config.overrides import Override
 from dimsweep.config.schema import Search, SweepSettings
 from dimsweep.config.sweep_file import SweepFile, read_sweep_file
 from dimsweep.errors import InputError, suggestion
+
+SIZE_RULES = {"reducer.k", "reducer.variance", "reducer.elbow"}
 
 
 @dataclass(frozen=True)
@@ -60,20 +62,25 @@ def make_branches(
     names = [override for override in typed if override.key == "sweep" and override.value != "null"]
     file = read_sweep_file(names[-1].value.strip("'\"")) if names else SweepFile()
     multirun |= bool(names) or "hydra.mode=MULTIRUN" in texts
+    typed_keys = {override.key for override in typed}
     branches: list[Branch] = []
     given: set[Override] = set()
     used: set[Override] = set()
     for arm, lines in file.arms.items():
+        if typed_keys & SIZE_RULES:  # a typed way to size the code replaces the file's way
+            lines = [line for line in lines if line.key not in SIZE_RULES]
         overrides = list({override.key: override for override in [*lines, *typed]}.values())
         values = [o for o in overrides if not _is_for_hydra(o) and not composer.options(o.key)]
         for branch in _compose(arm, [o for o in overrides if o not in values], composer, multirun):
             used |= _apply(branch, values, multirun)
             branches.append(branch)
         # A file's settings may be left without an option, or outranked, by the command line.
-        typed_keys = {override.key for override in typed}
         given |= {o for o in values if not o.from_file or not _displaced(o, typed_keys)}
     for override in sorted(given - used, key=lambda override: override.text):
         raise InputError(_why_unused(override, branches, composer))
+    stated = {line.text for lines in file.arms.values() for line in lines}
+    if any(override.key == "data" and override.text not in stated for override in typed):
+        file = replace(file, published=[])  # they were measured on other data
     return branches, file
 
 

@@ -26,6 +26,8 @@ def from_arrays(
     name = getattr(y, "name", None)
     if name is not None and name in getattr(X, "columns", ()) and X[name].equals(y):
         raise InputError(f"X still holds the label {name!r}: drop that column")
+    if hasattr(X, "iloc") and hasattr(y, "iloc") and _is_reordered(X.index, y.index):
+        raise InputError("X and y have one index in two orders: pass y.loc[X.index]")
     features, schema, notes = _features(X, Reading(image_shape=image_shape))
     samples = Samples(
         features,
@@ -66,3 +68,7 @@ def _one_per_row(values: Any, name: str, rows: int) -> Array:
     if array.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} has shape {array.shape}: give one value for each of {rows} rows")
     return array.reshape(rows)
+
+
+def _is_reordered(first: Any, second: Any) -> bool:
+    return len(first) == len(second) and not first.equals(second) and set(first) == set(second)

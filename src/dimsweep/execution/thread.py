@@ -1,16 +1,29 @@
 """Fits in one background thread, so that fitting and logging overlap."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from importlib import import_module
 from queue import SimpleQueue
 from threading import Thread
 
 from dimsweep.data.dataset import Source
 from dimsweep.execution.jobs import Ended, Event, Job, Send, Workbench
-from dimsweep.trial.types import Stopped
+from dimsweep.trial.types import Stopped, Trial, has_trait, is_built_in
 
 
 class _Closed(BaseException):
     """Unwinds a fit whose sweep has stopped. It is not an Exception, so nothing retries."""
+
+
+def import_libraries(trials: Iterable[Trial]) -> None:
+    """Lightning and skops share dependencies with the logging thread, and two threads that import
+    one package at once can each be handed half of it.
+    """
+    for trial in trials:
+        if has_trait(trial.reducer, "tunable"):
+            import_module("dimsweep.networks.groups")
+        if not (is_built_in(trial.reducer) and is_built_in(trial.classifier)):
+            import_module("skops.io")
 
 
 class ThreadExecutor:

@@ -90,7 +90,8 @@ def _scores(section: Section, row: Row) -> str:
         test = section.estimate(row.final, "test")
         low, high = test.interval()
         text += f", {title(on_test(metric))} {test.value:.4f}{' after refit' * bool(row.refitted)}"
-        text += f" (95%: {low:.3f} to {high:.3f})"
+        known = len(test.influences) > 1
+        text += f" (95%: {low:.3f} to {high:.3f})" if known else " (from one group: no interval)"
     return f"{text}."
 
 
@@ -107,7 +108,8 @@ def _smallest(section: Section, selection: Selection) -> Iterator[str]:
         low, high = selection.undecided[0].k, selection.undecided[-1].k
         which = f"k={low:g}" if low == high else f"some k from {low:g} to {high:g}"
         folded = smallest.params.get("data.folds", "None") != "None"
-        cure = "More rows" if folded else "data.folds=5 scores on more rows, which"
+        folds = 5 if smallest.params.get("data.group", "None") == "None" else "N"
+        cure = "More rows" if folded else f"data.folds={folds} scores on more rows, which"
         yield (
             f"The data cannot tell whether {which} is {'also ' * (smallest is not selection.best)}"
             f"{within}. {cure} may settle it, as may a wider search.tolerance."

@@ -107,10 +107,21 @@ class Summary:
     sweep: Run | None = None
 
     @property
+    def decisive(self) -> list[Section]:
+        """The sections with a winner and the most repeats. Several mean no one winner."""
+        ranked = [section for section in self.sections if section.board.ranked]
+        most = max((section.board.repeats for section in ranked), default=0)
+        return [section for section in ranked if section.board.repeats == most]
+
+    @property
     def best_run(self) -> Run | None:
-        """The winner's first repeat, or its refit. With several boards, the first board's."""
-        rows = [section.board.ranked[0] for section in self.sections if section.board.ranked]
-        return rows[0].final.runs[0] if rows else None
+        """The winner's first repeat, or its refit. Of several winners, the first."""
+        return self.decisive[0].board.ranked[0].final.runs[0] if self.decisive else None
+
+    @property
+    def smallest_run(self) -> Run | None:
+        selection = self.decisive[0].selection if self.decisive else None
+        return selection.smallest.final.runs[0] if selection else self.best_run
 
     @property
     def failures(self) -> int:
@@ -130,9 +141,11 @@ class Summary:
         }
 
 
-def summarise(store: Store, runs: list[Run], sweep: Run | None) -> Summary:
-    ranking = DEFAULT_RANKING | (sweep.json_tag(Tag.RANKING) if sweep else {})
-    metrics: Any = ranking["metrics"]
-    return Summary(
-        [Section(store, b, ranking, sweep) for b in make_boards(runs, metrics[0])], sweep
-    )
+def summarise(store: Store, runs: list[Run], sweep: Run | None, like: Run | None = None) -> Summary:
+    """`runs` are the members of `sweep`, or else any runs, to be ranked as the sweep `like` is."""
+    ranking: dict[str, Any] = dict(DEFAULT_RANKING)
+    if source := sweep or like:
+        ranking |= source.json_tag(Tag.RANKING)
+    ranking["adaptive"] &= sweep is not None
+    boards = make_boards(runs, ranking["metrics"][0])
+    return Summary([Section(store, board, ranking, sweep) for board in boards], sweep)

@@ -49,6 +49,7 @@ def records(tables: list[Table]) -> list[dict[str, Any]]:
 def as_csv(tables: list[Table]) -> str:
     rows = records(tables)
     names = list(dict.fromkeys(name for row in rows for name in row))
+    names = names or [column.name for column in tables[0].columns if column.for_programs]
     return csv_text([names, *([row.get(name) for name in names] for row in rows)])
 
 

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations
 from math import fsum, inf
 from statistics import stdev
 
 from dimsweep.metric_names import badness
 from dimsweep.tracking.records import Run, Tag
 
-# Params that tell a setting's repeats apart, or that another param already shows.
-NOT_SETTINGS = {"seed", "data.seed", "data.fold", "refit", "reducer.width", "reducer.n_components"}
+# Params that tell a setting's repeats apart.
+NOT_SETTINGS = {"seed", "data.seed", "data.fold", "refit"}
 OUTCOMES = ("failed", "pruned", "interrupted", "running", "finished")
 
 
@@ -95,8 +96,15 @@ class Board:
         differing = {key for (key, _), values in seen.items() if len(values) > 1}
         if any(row.params.get("reducer.k", "None") != "None" for row in self.rows):
             differing.add("reducer.k")
+        differing -= {key for key in differing - {"reducer.k"} if self._follows_k(key)}
         kept = (key for key in differing - NOT_SETTINGS if not key.startswith("data"))
         return sorted(kept, key=lambda key: (not key.startswith("reducer"), key))
+
+    def _follows_k(self, key: str) -> bool:
+        """Whether it only passes the code size on, as `n_components: ${.k}` does."""
+        pairs = {(r.params[key], r.params.get("reducer.k")) for r in self.rows if key in r.params}
+        shapes = {re.sub(rf"\b{k}\b", "k", value) for value, k in pairs}
+        return key.startswith("reducer.") and len(shapes) == 1 < len(pairs)
 
     @property
     def repeats(self) -> int:
@@ -148,6 +156,19 @@ def make_boards(runs: list[Run], metric: str) -> list[Board]:
     groups: dict[tuple[str, frozenset[str]], list[Row]] = {}
     for row in make_rows(runs):
         groups.setdefault(comparability(row), []).append(row)
+    own = {key: list(rows) for key, rows in groups.items()}
+    # A setting that was also scored on further splits still competes on the ones that it shares.
+    for (data, fewer), (same, more) in permutations(list(groups), 2):
+        if data == same and fewer < more:
+            groups[data, fewer] += [
+                Row(
+                    *(
+                        [r for r in part if r.tags[Tag.SPLIT] in fewer]
+                        for part in (row.runs, row.refits)
+                    )
+                )
+                for row in own[same, more]
+            ]
     return sorted(
         (_board(rows, metric) for rows in groups.values()), key=lambda b: natural(b.label)
     )

@@ -18,7 +18,7 @@ COMPARISONS = {
     "<": operator.lt,
     ">": operator.gt,
 }
-_FILTER = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.*?)\s*")
+_FILTER = re.compile(r"\s*([^<>=!]+?)\s*(<=|>=|!=|==?|<|>)\s*([^<>=].*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Query:
     top: int | None = None
 
     def apply(self, summary: Summary) -> list[tables.Table]:
+        if self.top is not None and self.top < 1:
+            raise InputError("--top needs a number of rows, from 1.")
         names = _Names(summary)
         return tables.captioned(summary, [self._table(s, names) for s in summary.sections])
 

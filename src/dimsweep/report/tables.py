@@ -81,6 +81,7 @@ def _remarks(section: Section, row: Row) -> str:
         *row.tag_values(Tag.WARNING),
         *["equals PCA"] * (row.tag_values(Tag.VERDICT) == ["passed"]),
         *["Pareto"] * (row in section.front),
+        *["refit"] * row.runs[0].is_refit,
         *["refit failed"] * any(run.outcome == "failed" for run in row.refits),
     ]
     return ", ".join(remarks)

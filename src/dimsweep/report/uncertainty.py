@@ -50,6 +50,8 @@ class Estimate:
 
     def interval(self) -> tuple[float, float]:
         """Wilson's two-sided interval, for as many rows as would give this variance."""
+        if len(self.influences) < 2:  # one group shows nothing of how groups differ
+            return 0.0, 1.0
         z = _student(NormalDist().inv_cdf((1 + CONFIDENCE) / 2), len(self.influences))
         p, variance = self.value, float(self.influences @ self.influences) + self.seed_variance
         step = variance / (p * (1 - p)) if variance > 0 and 0 < p < 1 else self.row_weight

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dimsweep.config.schema import SweepSettings
 from dimsweep.execution.dispatcher import Dispatcher
 from dimsweep.execution.jobs import Executor, Progress, Send
-from dimsweep.execution.thread import ThreadExecutor
+from dimsweep.execution.thread import ThreadExecutor, import_libraries
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.sweep.listener import Listener
 from dimsweep.sweep.planner import Planned, Planner, Point
@@ -82,6 +82,8 @@ class Driver:
                 else:
                     self._unsettled[planned.trial.key] = point, planned
         if self._unsettled:
+            if not (self._settings.cluster or self._settings.workers):
+                import_libraries(planned.trial for _, planned in self._unsettled.values())
             self._dispatcher.submit((p.trial, p.dataset) for _, p in self._unsettled.values())
             self._listener.working(f"Fitting {next(iter(self._unsettled.values()))[1].about.name}")
             _ = self._ledger.parent
@@ -90,6 +92,8 @@ class Driver:
             self._ledger.adopt(point, run)
             self._listener.settled(run, reused=True)
         for point in points:
+            if self._settings.search.adaptive and not again:  # in the order they were proposed
+                self._record.begin(point)
             self._end_if_settled(point)
         while self._unsettled:
             event = self._dispatcher.next_event(0 if self._signals.received else POLL_SECONDS)

@@ -1,15 +1,15 @@
 """Builds an unfitted estimator from its config, and checks it against the data."""
 
-import sys
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 from hydra.errors import HydraException
 from hydra.utils import get_object, instantiate
+from sklearn.base import is_regressor
 
 from dimsweep.errors import InputError, one_line, suggestion
 from dimsweep.estimator import Shape
@@ -31,9 +31,6 @@ def _parameters(kind: Any) -> frozenset[str]:
 def estimator_class(group: str, config: dict[str, Any]) -> Any:
     if "_target_" not in config:
         raise InputError(f"The {group}'s YAML file needs a _target_: the estimator's class.")
-    # As under `python -m`, so that a module beside the user's conf/ is found.
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
     try:
         return get_object(config["_target_"])
     except (ImportError, ValueError) as error:
@@ -51,6 +48,11 @@ def build(group: str, config: dict[str, Any], seed: int, shape: Shape, classes: 
         size = arguments.pop("k")
         if "n_components" in accepted:
             arguments.setdefault("n_components", size)
+        if not re.search(rf"\b{size}\b", repr(arguments)):
+            raise InputError(
+                f"Nothing in {config['_target_']} takes {group}.k. In its YAML file, pass it to "
+                f"the setting that gives the code size, as in 'n_clusters: ${{{group}.k}}'."
+            )
     if isinstance(arguments.get("class_weight"), dict):
         arguments["class_weight"] = _by_number(arguments["class_weight"], classes)
     try:
@@ -65,6 +67,8 @@ def build(group: str, config: dict[str, Any], seed: int, shape: Shape, classes: 
     needed = ("get_params", "fit", "transform" if group == "reducer" else "predict")
     for method in (method for method in needed if not hasattr(estimator, method)):
         raise InputError(f"{config['_target_']} cannot be a {group}: it has no {method} method.")
+    if group == "classifier" and hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+        raise InputError(f"{config['_target_']} is a regressor. Choose a classifier.")
     parameters = estimator.get_params()
     unseeded = [k for k in parameters if k.split("__")[-1] == "random_state" and k not in arguments]
     if seeds := {k: seed for k in unseeded if k == "random_state" or parameters[k] is None}:

@@ -17,6 +17,7 @@ from dimsweep.estimator import Shape
 from dimsweep.sweep.datasets import Datasets
 from dimsweep.sweep.estimators import build, estimator_class
 from dimsweep.sweep.provenance import provenance, versions
+from dimsweep.sweep.user_code import forget_edited
 from dimsweep.tracking.records import FORMAT_VERSION, Tag
 from dimsweep.tracking.trial_log import Description
 from dimsweep.trial.types import Trial
@@ -49,9 +50,17 @@ class Planner:
     def __init__(self, plan: Plan, datasets: Datasets, note: Callable[[str], None]) -> None:
         self._plan, self._datasets = plan, datasets
         self._provenance, self._shape = cache(provenance), cache(_shape)
+        for config in (branch.resolve({}) for branch in plan.branches):
+            forget_edited(config)
+        self._scored_on: set[str] = set()
         self.branches = _possible(plan.branches, note)
         # Every mistake that the data can reveal is found here, before any run exists.
         probed = [self._probe(number) for number in range(len(self.branches))]
+        if plan.settings.register and len(self._scored_on) > 1:
+            raise InputError(
+                "register needs one winner, but this sweep varies the data or the size of its "
+                "splits. Run each of those as a sweep of its own."
+            )
         search = plan.settings.search
         manner = [search.sampler, search.pruner, search.batch, search.seed] * search.adaptive
         self.key = digest(plan.settings.experiment, search.metrics, manner, probed)
@@ -64,6 +73,12 @@ class Planner:
         points = [
             self.point(number, values) for values in (first, *(first | {k: v} for k, v in ends))
         ]
+        for point in points:
+            datasets = [planned.dataset for planned in point.trials]
+            splits = sorted({dataset.split.fingerprint for dataset in datasets})
+            self._scored_on.add(digest(datasets[0].source.fingerprint, splits))
+            if self._plan.settings.refit and not len(datasets[0].split.test):
+                raise InputError("refit=true leaves no rows to score on. Set data.test above 0.")
         keys = sorted({planned.trial.key for point in points for planned in point.trials})
         return [branch.arm, {key: repr(axis.domain) for key, axis in branch.axes.items()}, keys]
 
@@ -108,8 +123,6 @@ class Planner:
         source, shape = dataset.source, self._shape(dataset)
         tags = {Tag.DATA: source.fingerprint, Tag.SPLIT: dataset.split.fingerprint}
         if "refit" in extra:
-            if not len(dataset.split.test):
-                raise InputError("refit=true leaves no rows to score on. Set data.test above 0.")
             dataset = Dataset(source, merged(dataset.split))
             shape = _shape(dataset)
         parts = {

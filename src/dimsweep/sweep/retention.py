@@ -11,6 +11,7 @@ class Retention:
     def __init__(self, ledger: Ledger, keep: int | None, metric: str) -> None:
         self._ledger, self._keep, self._metric = ledger, keep, metric
         self.best: list[Row] = []
+        self.dropped = 0
 
     def consider(self, runs: list[Run]) -> None:
         """Weigh one setting's runs against the best so far."""
@@ -25,6 +26,7 @@ class Retention:
                     # The tag comes first, so that a kill leaves no run promising a missing model.
                     log_batch(self._ledger.store, run, tags={Tag.MODEL_DROPPED: "true"})
                     repository(self._ledger.store, run).delete_artifacts("model")
+                    self.dropped += 1
 
     def _is_only_ours(self, run: Run) -> bool:
         """Another sweep that lists the run may have promised its model to someone."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from dimsweep.config.plan import Plan
 from dimsweep.data.dataset import Source
+from dimsweep.data.wording import counted
 from dimsweep.errors import ClusterError, InputError
 from dimsweep.report.findings import Summary
 from dimsweep.sweep import conclusion
@@ -107,6 +108,8 @@ class Sweep:
         extra = [conclusion.point_of(row, self._planner, ledger) for row in bare]
         if self._settings.refit:
             extra += conclusion.refits(self._planner, ledger, self._settings.search.metrics[0])
+        if dropped := driver.retention.dropped:
+            self._listener.note(f"keep_models dropped {counted(dropped, 'model')}.")
         if extra:
             driver.pruning = None
             self._listener.expect(sum(len(point.trials) for point in extra))
@@ -114,7 +117,8 @@ class Sweep:
 
     @staticmethod
     def _restored(proposer: "Proposer", ledger: Ledger) -> list[Point]:
-        return [proposer.restore(p["branch"], p["values"]) for p in ledger.places.values()]
+        places = ledger.places.values()
+        return [point for p in places for point in proposer.restore(p["branch"], p["values"])]
 
     def _search(self, proposer: "Proposer", driver: Driver, ledger: Ledger) -> None:
         timeout = self._settings.search.timeout or float("inf")

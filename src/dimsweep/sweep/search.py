@@ -19,6 +19,7 @@ from dimsweep.sweep.study import Space, new_study, tell
 from dimsweep.tracking.records import Run
 
 SAMPLER_ATTEMPTS = 4
+Proposal = tuple[optuna.Trial, int, dict[str, Any]]  # with its branch and values
 
 
 def optuna_part(kind: str, choice: Any, **offered: Any) -> Any:
@@ -60,11 +61,12 @@ class Proposer:
         self._size = sum(branch.size for branch in planner.branches)
         self._open: dict[Point, optuna.Trial] = {}
         self._seen: set[str] = set()
+        self._settings: set[str] = set()
         self._reseed()
 
     @property
     def proposed(self) -> int:
-        return len(self._seen)
+        return len(self._settings)
 
     @property
     def budget(self) -> float:
@@ -77,19 +79,24 @@ class Proposer:
             self._study.sampler = optuna_part("sampler", self._search.sampler, seed=seed)
         return seed
 
-    def restore(self, number: int, values: dict[str, Any]) -> Point:
-        self._study.enqueue_trial(self._space.params(number, values))
-        trial = self._study.ask()
-        self._space.suggest(trial)
-        return self._accept(trial, number, values)
+    def restore(self, number: int, values: dict[str, Any]) -> list[Point]:
+        return self._accept(*self._enqueued(number, values))
 
     def propose(self) -> list[Point]:
         """The next batch; empty once the budget or the space is used up."""
-        chance = random.Random(self._reseed())
+        chance, points = random.Random(self._reseed()), list[Point]()
         size = min(self._search.batch, self.budget - self.proposed)
-        return [self._unseen(chance) for _ in range(int(size))]
+        while len(points) < size and len(self._seen) < self._size:
+            points += self._accept(*self._unseen(chance))
+        return points
 
-    def _unseen(self, chance: random.Random) -> Point:
+    def _enqueued(self, number: int, values: dict[str, Any]) -> Proposal:
+        self._study.enqueue_trial(self._space.params(number, values))
+        trial = self._study.ask()
+        self._space.suggest(trial)
+        return trial, number, values
+
+    def _unseen(self, chance: random.Random) -> Proposal:
         for _ in range(SAMPLER_ATTEMPTS):
             trial = self._study.ask()
             try:
@@ -100,12 +107,12 @@ class Proposer:
                     f"search.sampler needs another package: {one_line(error)}"
                 ) from None
             if digest(number, values) not in self._seen:
-                return self._accept(trial, number, values)
+                return trial, number, values
             self._study.tell(trial, state=TrialState.FAIL)
-        return self.restore(*self._any_unseen(chance))
+        return self._enqueued(*self._any_unseen(chance))
 
     def _any_unseen(self, chance: random.Random) -> tuple[int, dict[str, Any]]:
-        if self._size <= min(MAX_GRID, 10 * self.proposed):
+        if self._size <= min(MAX_GRID, 10 * len(self._seen)):
             branches = enumerate(self._planner.branches)
             every = ((number, values) for number, b in branches for values in b.settings())
             return chance.choice([pair for pair in every if digest(*pair) not in self._seen])
@@ -115,11 +122,16 @@ class Proposer:
             pass
         return pair
 
-    def _accept(self, trial: optuna.Trial, number: int, values: dict[str, Any]) -> Point:
+    def _accept(self, trial: optuna.Trial, number: int, values: dict[str, Any]) -> list[Point]:
+        """The point; or nothing, if another arm or spelling has already led to that setting."""
         self._seen.add(digest(number, values))
         point = self._planner.point(number, values)
+        if point.setting in self._settings:
+            self._study.tell(trial, state=TrialState.FAIL)
+            return []
+        self._settings.add(point.setting)
         self._open[point] = trial
-        return point
+        return [point]
 
     def learn(self, point: Point, runs: list[Run]) -> None:
         tell(self._study, self._open.pop(point), runs, self._search.metrics)

@@ -29,9 +29,8 @@ def find_run(store: Store, name: str | None) -> Run:
             f"There is no sweep in {store.address}. Run 'dimsweep train' first, or go to the "
             "folder where you ran it, or set MLFLOW_TRACKING_URI."
         )
-    if name in (None, "latest"):
+    if name is None or name in ("latest", "best"):
         return known[-1]
-    assert name is not None
     experiments = store.experiments()
     found = []
     if re.fullmatch(r"[0-9a-f]{4,32}", name):
@@ -46,7 +45,13 @@ def find_run(store: Store, name: str | None) -> Run:
     if len(found) > 1:
         raise InputError(f"Several runs have an id that starts with {name}. Give more of it.")
     if not found:
-        raise InputError(f"'{name}' is no run id or experiment. {suggestion(name, experiments)}")
+        used = {sweep.experiment_id for sweep in known}
+        names = [
+            "latest",
+            "best",
+            *(each for each, number in experiments.items() if number in used),
+        ]
+        raise InputError(f"'{name}' is no run id or experiment. {suggestion(name, names)}")
     return found[0]
 
 
@@ -57,12 +62,16 @@ def find_sweep(store: Store, name: str | None) -> Run:
 
 
 def select(store: Store, names: list[str]) -> tuple[list[Run], list[Run]]:
-    """The trials of these sweeps, runs and experiments; and the sweeps among them."""
+    """The trials of these sweeps, runs and experiments; and the sweep named by each, if any.
+
+    An experiment names its latest sweep.
+    """
     trials, parents = [], []
     experiments = store.experiments()
     for name in names or ["latest"]:
         if names and name in experiments:
             trials += store.runs([experiments[name]], {Tag.ROLE: "trial"})
+            parents += [s for s in sweeps(store) if s.experiment_id == experiments[name]][-1:]
         elif (run := find_run(store, name)).tags[Tag.ROLE] == "sweep":
             trials += members(store, run)
             parents.append(run)

@@ -15,7 +15,7 @@ from dimsweep.digest import PACKAGE, source_digest
 from dimsweep.inference.model import FORMAT, Model
 from dimsweep.inference.step import save_step
 
-BASE_REQUIREMENTS = ("mlflow", "numpy", "pandas", "scikit-learn")
+BASE_REQUIREMENTS = ("mlflow", "numpy", "pandas", "scikit-learn", "threadpoolctl")
 
 
 @dataclass(frozen=True)

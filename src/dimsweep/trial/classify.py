@@ -158,4 +158,4 @@ class _Lineage:
 def _learns_from_labels(reducer: Any) -> bool:
     steps = [reducer, *reducer.get_params().values()]
     tagged = (step for step in steps if hasattr(step, "__sklearn_tags__") and hasattr(step, "fit"))
-    return any(get_tags(step).target_tags.required for step in tagged)
+    return any(get_tags(s).target_tags.required or hasattr(s, "score_func") for s in tagged)
