@@ -78,8 +78,8 @@ def make_branches(
         given |= {o for o in values if not o.from_file or not _displaced(o, typed_keys)}
     for override in sorted(given - used, key=lambda override: override.text):
         raise InputError(_why_unused(override, branches, composer))
-    stated = {line.text for lines in file.arms.values() for line in lines}
-    if any(override.key == "data" and override.text not in stated for override in typed):
+    stated = {line.value for lines in file.arms.values() for line in lines if line.key == "data"}
+    if stated and not stated & {branch.options["data"] for branch in branches}:
         file = replace(file, published=[])  # they were measured on other data
     return branches, file
 
