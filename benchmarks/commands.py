@@ -1,4 +1,4 @@
-"""Each command as a whole process, beside the expert's script and plain MLflow."""
+"""Each command as a whole process, beside the peers' scripts and plain MLflow."""
 
 import numpy as np
 
@@ -40,9 +40,15 @@ def _on_shape(workspace: Workspace, shape: Shape) -> None:
         )
         expert = python("-m", "benchmarks.peers.expert_pca", path, *shape.sizes, folder=theirs)
         expert = scored(expert, theirs)
-        print_pair(f"train, {shape.name}", scored(train, ours), expert)
+        first, last, step = shape.sizes
+        jobs = ("-m", f"+path={path}", f"+k=range({first},{last + 1},{step})")
+        tutorial = workspace.sweep("-m", "benchmarks.peers.tutorial_pca", *jobs)
+        print_pair(f"train, {shape.name}", scored(train, ours), tutorial)
+        print_pair("train, beside the expert", scored(train, ours), expert)
         if path.suffix == ".npz":
-            print_pair("run_sweep", workspace.sweep("-c", API, path, sizes), expert)
+            print_pair(
+                "run_sweep, beside the expert", workspace.sweep("-c", API, path, sizes), expert
+            )
         for command in ("predict", "transform"):
             print_pair(
                 command,

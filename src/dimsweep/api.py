@@ -9,6 +9,7 @@ from dimsweep.config.composer import Composer
 from dimsweep.config.plan import make_plan
 from dimsweep.data.arrays import from_arrays
 from dimsweep.errors import InputError
+from dimsweep.interpreter import tuned_interpreter
 from dimsweep.report.answer import sentences
 from dimsweep.report.formats import records
 from dimsweep.report.tables import leaderboards
@@ -21,6 +22,7 @@ class _PrintingNotes(Listener):
         print(text)
 
 
+@tuned_interpreter()
 def run_sweep(
     X: Any,
     y: Any,

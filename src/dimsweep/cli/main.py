@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from dimsweep import __version__
 from dimsweep.errors import ClusterError, InputError, StoreError, suggestion
+from dimsweep.interpreter import tuned_interpreter
 from dimsweep.text import printable, without_passwords
 
 COMMANDS = {
@@ -55,23 +56,19 @@ def main(arguments: list[str]) -> int:
 
 
 def run(arguments: list[str] | None = None) -> NoReturn:
-    """The process's entry point, and so the one place that tunes the interpreter."""
-    # Imports make millions of objects that never die, and collecting among them is a fifth of
-    # the start-up time.
-    gc.set_threshold(200_000, 10, 10)
-    # The fitting thread gives up the interpreter at every NumPy call, and must get it back soon.
-    sys.setswitchinterval(0.0001)
+    """The process's entry point."""
     # Idle BLAS threads should sleep, and not spin on the core that logging needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
-    status = main(sys.argv[1:] if arguments is None else arguments)
+    with tuned_interpreter():
+        status = main(sys.argv[1:] if arguments is None else arguments)
+        gc.freeze()  # spares the exit a last collection
     if any(thread.name == "dimsweep-fit" for thread in threading.enumerate()) and status:
         # An interrupted fit may be deep inside a library, which an orderly exit would wait for.
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(status)
-    gc.freeze()  # spares the exit a last collection
     sys.exit(status)

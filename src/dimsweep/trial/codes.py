@@ -1,6 +1,6 @@
 """Runs a fitted reducer over a dataset once, for all the trials that use it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Codes:
             for name, codes in held_out.items()
         }
         train = prepared.train
+        if isinstance(reducer, Projection):  # in the training rows' own precision, which is quicker
+            reducer = replace(reducer, mean=reducer.mean.astype(train.dtype))
         if not isinstance(reducer, Identity):
             train = in_blocks(lambda b: reducer.encode(b).astype(b.dtype), train, prepared.width)
         return cls(train, held_out, {name: e for name, e in errors.items() if e is not None})

@@ -8,7 +8,7 @@ import numpy as np
 from dimsweep.data.dataset import Dataset
 from dimsweep.data.preparation import fit_preparation
 from dimsweep.inference.model import Front
-from dimsweep.inference.step import Array, Coder, blocks
+from dimsweep.inference.step import Array, Coder, blocks, in_blocks
 from dimsweep.trial.scaling import Columns
 
 # Up to this size float64 costs nothing that anyone would notice.
@@ -37,7 +37,10 @@ class Prepared:
         return map(self.front.scale, self._raw(positions, 1 << 20))
 
     def codes(self, positions: Array, reducer: Coder) -> Array:
-        return self.front.encode(self.source.features[positions], reducer)
+        features = self.source.features
+        return in_blocks(
+            lambda part: self.front.encode(features[part], reducer), positions, self.width
+        )
 
     @cached_property
     def dtype(self) -> type:
