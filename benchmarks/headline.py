@@ -3,7 +3,7 @@
 from benchmarks.shapes import fashion_mnist
 from benchmarks.timing import Workspace, middle, print_heading, print_pair
 
-REPEATS = 5
+REPEATS = 3
 
 
 def run(workspace: Workspace) -> None:

@@ -14,7 +14,7 @@ from dimsweep.networks.learner import Learner
 from dimsweep.networks.objectives import Objective
 
 # A CPU gains only by sharing each step's overhead, and loses that once a step outgrows its cache.
-CPU_STEP_BYTES = 64 << 20
+CPU_STEP_BYTES = 28 << 20
 OVERLAPPING_PRODUCTS = 2_000_000
 THREADED_PRODUCTS = 60_000_000
 
