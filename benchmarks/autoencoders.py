@@ -29,10 +29,10 @@ def run(workspace: Workspace) -> None:
             workspace.sweep(*SWEEP, f"reducer.width={WIDTHS}"),
             workspace.sweep("-m", "benchmarks.peers.tutorial_autoencoder", "-m", *overrides),
         )
-    if workspace.wants("workers"):
-        sweep = ("-c", ONE_THREAD + DRIVER, *SWEEP[2:], "reducer.width=32", "seed=0:7")
-        two, one = (workspace.sweep(*sweep, f"workers={n}") for n in (2, 1))
-        print_pair("24 autoencoders on two one-thread workers, beside one", two, one)
+    for varied in ("reducer.lr=0.003:0.01:0.001", "seed=0:7"):
+        if workspace.wants(name := f"24 autoencoders ({varied}) on two workers, beside one"):
+            sweep = ("-c", ONE_THREAD + DRIVER, *SWEEP[2:], "reducer.width=32", varied)
+            print_pair(name, *(workspace.sweep(*sweep, f"workers={n}") for n in (2, 1)))
     if workspace.wants("driver"):
         sweep = ("-c", DRIVER, "train", "-m", "data=digits", "reducer.k=11:60", "workers=1")
         few, many = (workspace.sweep(*sweep, f"classifier.C=1:{n}") for n in (1, 5))
