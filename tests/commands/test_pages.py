@@ -25,7 +25,7 @@ def page():
     chromium = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(viewport={"width": 1500, "height": 1400})
+        page = browser.new_page(viewport={"width": 1900, "height": 1400})
         page.outside = []
 
         def refuse(route):

@@ -113,11 +113,12 @@ def test_four_sweeps_create_one_store_while_the_ui_reads_it(new_project):
     wait_for(lambda: run_count(project) > 0)
     ui = project.start("ui", "--no-browser", "--port", port)
     try:
-        wait_for(lambda: listens(port))
+        assert "Leaderboard" in ui.stdout.readline()
         search = f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search"
 
         def read_until_done():
             requests.post(search, json={"experiment_ids": ["1"]}, timeout=60).raise_for_status()
+            time.sleep(0.3)
             return all(sweep.poll() is not None for sweep in sweeps)
 
         wait_for(read_until_done)

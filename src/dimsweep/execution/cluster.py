@@ -106,11 +106,11 @@ class DaskExecutor:
             if future.status == "error":
                 error = future.exception()
                 crash = Stopped.by(error, "")
-                if isinstance(error, KilledWorker):
+                if killed := isinstance(error, KilledWorker):
                     message = "it killed its worker every time, perhaps for lack of memory"
                     crash = Stopped("", message, crash.traceback)
                 # Through the queue, so that it comes after what the job had already sent.
-                self._events.put((pickle.dumps(Ended(job.id, [], crash)), None))
+                self._events.put((pickle.dumps(Ended(job.id, [], crash, killed)), None))
         self._futures.pop(job.id, None)
 
     def _listen(self) -> None:

@@ -109,6 +109,8 @@ class Dispatcher:
     def _start_jobs(self) -> None:
         # None is queued behind another, or a trial that kills its worker would take that along.
         while len(self._running) < self._executor.slots() and self._waiting:
+            if self._running and any(j.alone for j in (self._waiting[0], *self._running.values())):
+                return
             job = replace(self._waiting.popleft(), id=uuid4().hex)
             self._running[job.id] = job
             self._executor.submit(job, self._sources[job.source])
@@ -135,6 +137,8 @@ class Dispatcher:
         left = [trial for trial in job.trials if trial.key in self._unsettled]
         if ended.crash and len(job.trials) > 1:
             following = [replace(job, trials=[trial]) for trial in left]
+        elif ended.killed and not job.alone:  # Dask also blames what shared a worker with a killer
+            following = [replace(job, alone=True)] if left else []
         elif ended.crash:
             following = []
             self._receive(replace(ended.crash, key=job.trials[0].key))

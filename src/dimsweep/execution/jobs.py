@@ -24,6 +24,7 @@ class Job:
     # Without these the job fits the trials' reducers. With them it fits their classifiers.
     reducers: dict[str, FittedReducer] | None = None
     earlier: Any = None
+    alone: bool = False  # no other job may run beside it
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Ended:
     job: str
     reducers: list[FittedReducer]
     crash: Stopped | None = None
+    killed: bool = False  # the crash took its workers with it
 
 
 Event = Progress | Result | Stopped | Ended
