@@ -9,7 +9,7 @@ from harness import ROOT
 PACKAGE = ROOT / "src/dimsweep"
 # A part may import those on earlier lines, and none on its own line or later.
 LAYERS = [
-    ["errors", "text", "metric_names", "digest", "blas", "interpreter", "inference"],
+    ["errors", "text", "metric_names", "digest", "interpreter", "inference"],
     ["estimator", "scoring", "data", "config", "figures"],
     ["networks"],
     ["reducers"],

@@ -4,8 +4,9 @@ from scipy.special import logsumexp
 from sklearn.datasets import load_breast_cancer, load_digits, make_blobs, make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import threadpool_limits
 
-from dimsweep.classifiers.logistic import Logistic, curvature
+from dimsweep.classifiers.logistic import Logistic, curvature, problem
 from dimsweep.estimator import Context
 
 
@@ -24,9 +25,9 @@ def gap(model, X, y):
     reference = LogisticRegression(
         C=model.C, class_weight=model.class_weight, solver=solver, tol=1e-10, max_iter=1000
     ).fit(X.astype(float), y)
-    problem = (X, y, model.C, model.class_weight)
-    ours = objective(model.step_.weights, model.step_.intercept, *problem)
-    return ours / objective(reference.coef_, reference.intercept_, *problem) - 1
+    posed = (X, y, model.C, model.class_weight)
+    ours = objective(model.step_.weights, model.step_.intercept, *posed)
+    return ours / objective(reference.coef_, reference.intercept_, *posed) - 1
 
 
 def digits(dtype):
@@ -70,6 +71,17 @@ def test_a_warm_start_ends_where_a_cold_one_does():
     X, y = PROBLEMS["unbalanced"]()
     warm = Logistic().fit(X[:, :9], y, Context(earlier=Logistic().fit(X, y)))
     assert gap(warm, X[:, :9], y) < 1e-4
+
+
+def test_the_answer_does_not_depend_on_the_cores(monkeypatch):
+    monkeypatch.setattr(problem, "PART_CELLS", 9000)
+    X, y = digits(np.float32)
+    models = []
+    for cores in (1, 3):
+        with threadpool_limits(cores):
+            models.append(Logistic().fit(X, y))
+    np.testing.assert_array_equal(*(model.step_.weights for model in models))
+    assert gap(models[1], X, y) < 1e-4
 
 
 def test_an_unfinished_fit_is_flagged():

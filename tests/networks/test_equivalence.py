@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from dimsweep.estimator import Pruned
 from dimsweep.reducers.autoencoder import Autoencoder
 from dimsweep.reducers.equivalence import compare_with_pca, largest_angle
+from dimsweep.reducers.moments import Moments
 from dimsweep.reducers.spectrum import decompose
 
 
@@ -64,8 +65,18 @@ def test_it_passes_on_awkward_data(X, k):
     assert found.metrics["epochs"] < 5000
 
 
+@pytest.mark.parametrize("tie", [1, 6])
+def test_large_data_is_judged_by_its_leading_axes_and_all_that_tie(tie, monkeypatch):
+    monkeypatch.setattr("dimsweep.reducers.spectrum.THREADED_SIZE", 0)
+    X = with_variances([*range(20, 11, -1), *[9] * tie, *(1 / np.arange(2, 400))], rows=600)
+    found = check(X, 10)
+    assert found.verdict == "passed", found.message
+    assert found.metrics["equivalence/eigengap"] == pytest.approx(1 - 0.5 / 9 if tie == 1 else 0)
+    assert check(X, 10, epochs=1).verdict == "failed"
+
+
 def test_a_tie_does_not_excuse_a_wrong_subspace():
-    spectrum = decompose(with_variances([5, 2, 2, 1]))
+    spectrum = decompose(Moments(with_variances([5, 2, 2, 1])))
     assert largest_angle(spectrum.axes[[0, 2]], spectrum) < 1e-6
     assert largest_angle(spectrum.axes[[1, 2]], spectrum) == pytest.approx(90)
     assert largest_angle(spectrum.axes[[0, 3]], spectrum) == pytest.approx(90)
@@ -86,7 +97,8 @@ def test_an_under_trained_network_fails(epochs, digits):
 
 def test_a_relu_network_fails(digits):
     network = Autoencoder(k=8, output="linear", epochs=30).fit(digits.X).step_
-    found = compare_with_pca({30: network}, 30, digits.X, decompose(digits.X), judge=True)
+    spectrum = decompose(Moments(digits.X))
+    found = compare_with_pca({30: network}, 30, digits.X, spectrum, judge=True)
     assert found.verdict == "failed"
     assert found.metrics["equivalence/max_angle_deg"] > 1
 

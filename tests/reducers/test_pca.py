@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn import decomposition
 
 from dimsweep.estimator import Context
+from dimsweep.reducers import spectrum
 from dimsweep.reducers.pca import PCA
 
 
@@ -54,6 +55,47 @@ def test_wide_data_never_forms_the_covariance():
     tracemalloc.stop()
     assert peak < 6 * X.nbytes
     np.testing.assert_allclose(pca.components_ @ pca.components_.T, np.eye(60), atol=1e-8)
+
+
+@pytest.fixture(params=["formed", "unformed"])
+def iterated(request, monkeypatch):
+    """Sends small data down the routes that large data takes."""
+    monkeypatch.setattr(spectrum, "SVD_WORK", 0)
+    monkeypatch.setattr(spectrum, "THREADED_SIZE", 0)
+    if request.param == "unformed":
+        monkeypatch.setattr(spectrum, "UNFORMED_SIDE", 8)
+
+
+@pytest.mark.parametrize(("dtype", "atol"), [(np.float64, 1e-9), (np.float32, 1e-4)])
+@pytest.mark.parametrize("shape", [(1500, 900), (900, 1500)])
+def test_the_leading_axes_of_large_data_equal_the_full_svds(shape, dtype, atol, iterated):
+    X = (sample(*shape) + 3).astype(dtype)
+    assert len(PCA(12).fit(X).spectrum_.axes) == 12
+    assert_equal_to_full_svd(X, 12, atol)
+
+
+@pytest.mark.parametrize("rank", [4, 400])
+def test_a_spectrum_that_iteration_cannot_settle_is_found_whole(rank, iterated):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, rank)) @ np.linalg.qr(rng.normal(size=(400, rank))).Q.T
+    assert len(PCA(4).fit(X).spectrum_.axes) == 400
+    assert_equal_to_full_svd(X, 4)
+
+
+def test_no_copy_of_a_repeated_eigenvalue_is_missed(iterated):
+    scales = np.concatenate([np.full(9, 3.0), 1 / np.arange(1, 792)])
+    X = np.vstack([np.diag(scales), -np.diag(scales)])
+    found = PCA(10).fit(X).spectrum_
+    assert found.rest
+    np.testing.assert_allclose(found.variances, X.var(axis=0, ddof=1)[:10])
+
+
+def test_an_earlier_fit_with_too_few_axes_is_not_reused(iterated):
+    X = sample(1500, 900)
+    context = Context(earlier=PCA(10).fit(X))
+    assert PCA(20).fit(X, context=context).components_.shape == (20, 900)
+    by_variance = PCA(variance=0.99).fit(X, context=context)
+    assert by_variance.k_ == decomposition.PCA(0.99).fit(X).n_components_
 
 
 def test_chooses_k_by_variance_as_scikit_learn_does():

@@ -8,8 +8,9 @@ import numpy as np
 from dimsweep.classifiers.weights import ClassWeight, check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
-from dimsweep.inference.neighbours import SupportVectors, in_threads
+from dimsweep.inference.neighbours import SupportVectors
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import in_threads
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
 # Below this, calling SVC once for each pair costs more than the threads win.
@@ -85,7 +86,7 @@ class SVM(Classifier):
             return -svc.intercept_, svc.fit_status_
 
         size = 2 if 2 * len(X) / classes >= MIN_PAIR_ROWS else classes
-        fits = in_threads(fit_classes, list(combinations(range(classes), size)))
+        fits = in_threads(fit_classes, combinations(range(classes), size))
         self.converged_ = not any(status for _, status in fits)
         support = np.flatnonzero(coefficients.any(axis=0))
         support = support[np.argsort(labels[support], kind="stable")]

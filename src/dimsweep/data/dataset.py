@@ -20,6 +20,7 @@ class Source:
     schema: Schema
     fingerprint: str  # of all that can change a result; not of the path or the file format
     row_numbers: Array  # (rows,) each row's position in the input, from 0
+    row_hashes: Array  # (rows,) equal for equal rows
     groups: Array | None = None  # (rows,) integers; rows that share one stay on one side
     own_split: dict[str, Array] = field(default_factory=dict)  # "validation", "test" -> positions
     incomplete: list[int] = field(default_factory=list)  # the columns that hold a NaN

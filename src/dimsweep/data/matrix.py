@@ -3,6 +3,7 @@
 import numpy as np
 
 from dimsweep.inference.step import Array, blocks
+from dimsweep.inference.threads import in_threads
 
 NARROW_TYPES = (np.uint8, np.int16, np.float32)
 CACHED_CELLS = 1 << 17  # blocks this small stay in the processor's cache
@@ -15,6 +16,19 @@ def narrowed(matrix: Array) -> Array:
     if matrix.dtype.kind == "f" and any(np.isinf(block).any() for block in _cut(matrix)):
         return np.where(np.isinf(matrix), np.nan, matrix)
     return matrix
+
+
+def joined(parts: list[Array]) -> Array:
+    """`np.concatenate` on every core: most of its time goes to first touching the new memory."""
+    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), np.result_type(*parts))
+    targets = np.split(whole, np.cumsum([len(part) for part in parts[:-1]]))
+    copies = [
+        (target[block], part[block])
+        for target, part in zip(targets, parts, strict=True)
+        for block in blocks(len(part), part[:1].size)
+    ]
+    in_threads(lambda pair: np.copyto(*pair), copies)
+    return whole
 
 
 def count_missing(matrix: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.data.matrix import joined
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
 from dimsweep.inference.step import Array
@@ -38,7 +39,7 @@ class Samples:
         no_group = np.full(len(labels), None)
         return replace(
             self,
-            features=np.concatenate([self.features, features]),
+            features=joined([self.features, features]),
             labels=np.concatenate([self.labels.astype(object), labels.astype(object)]),
             groups=None if self.groups is None else np.concatenate([self.groups, no_group]),
             sides=np.concatenate([sides, np.full(len(labels), TEST)]),

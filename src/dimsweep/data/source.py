@@ -2,17 +2,21 @@
 
 import unicodedata
 from dataclasses import asdict, replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from dimsweep.data.dataset import Source
 from dimsweep.data.labels import check_classes, number_values
-from dimsweep.data.matrix import count_missing, narrowed
+from dimsweep.data.matrix import count_missing, narrowed, row_hashes
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
 from dimsweep.data.wording import counted, listed
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import in_threads
 
 
 def build_source(name: str, samples: Samples, class_names: list[str] | None = None) -> Source:
@@ -33,6 +37,7 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
         schema=samples.schema,
         fingerprint="",
         row_numbers=rows,
+        row_hashes=rows,
         groups=None if samples.groups is None else _number_groups(samples.groups[rows]),
         own_split={} if samples.sides is None else _own_split(samples.sides[rows]),
         incomplete=np.flatnonzero(missing).tolist(),
@@ -40,7 +45,10 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
     _check_training_classes(source)
     notes = [*samples.notes, *_notes(source, unlabelled, int(missing.sum()))]
     summary = "; ".join([_headline(source, samples.label_name), *notes])
-    return replace(source, fingerprint=_fingerprint(source), summary=summary)
+    # Each is a pass over all the data, and the first cannot be shared between threads.
+    passes: list[Any] = [partial(_fingerprint, source), partial(row_hashes, features)]
+    fingerprint, hashes = in_threads(call, passes)
+    return replace(source, fingerprint=fingerprint, row_hashes=hashes, summary=summary)
 
 
 def _fingerprint(source: Source) -> str:

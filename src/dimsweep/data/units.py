@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from dimsweep.data.dataset import Source
-from dimsweep.data.matrix import row_hashes
 from dimsweep.inference.step import Array
 
 
@@ -21,9 +20,7 @@ class Units:
 
 def shuffled_units(source: Source, rows: Array, seed: int) -> Units:
     """The units among `rows` of a source."""
-    _, first, unit = np.unique(
-        row_hashes(source.features)[rows], return_index=True, return_inverse=True
-    )
+    _, first, unit = np.unique(source.row_hashes[rows], return_index=True, return_inverse=True)
     unit = first[unit]  # named by their first row, so that the split does not follow the hash
     if source.groups is not None:
         unit = _joined(unit, source.groups[rows])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.data.matrix import joined
 from dimsweep.data.reading import Content, Reading, is_label_name
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen, array_schema
 from dimsweep.data.wording import listed
@@ -204,7 +205,7 @@ def _stacked(blocks: list[Array]) -> Array:
     if len({block.shape[1:] for block in blocks}) > 1:
         shapes = listed(block.shape for block in blocks)
         raise InputError(f"the training and test arrays differ in width ({shapes}): match them")
-    rows = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+    rows = joined(blocks) if len(blocks) > 1 else blocks[0]
     if rows.ndim == 4 and rows.shape[1] <= 4 < rows.shape[3]:  # channels first, as in PyTorch
         return np.moveaxis(rows, 1, -1)
     return rows if rows.ndim > 1 else rows[:, np.newaxis]

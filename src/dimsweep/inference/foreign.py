@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,8 @@ class Archive(Step):
 
 @dataclass(frozen=True, eq=False)
 class ForeignCoder(Coder):
+    thread_safe: ClassVar[bool] = False
+
     archive: Archive
 
     def encode(self, rows: Array) -> Array:

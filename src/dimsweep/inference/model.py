@@ -23,7 +23,8 @@ class Front(Step):
         return self.scaling.encode(self.preparation.encode(matrix))
 
     def encode(self, matrix: Array, reducer: Coder) -> Array:
-        return in_blocks(lambda b: reducer.encode(self.scale(b)), matrix, self.preparation.width)
+        width, threads = self.preparation.width, reducer.thread_safe
+        return in_blocks(lambda b: reducer.encode(self.scale(b)), matrix, width, threads=threads)
 
     def decode(self, codes: Array, reducer: Coder) -> Array | None:
         """Back to the input's own units."""

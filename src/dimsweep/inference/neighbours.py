@@ -1,23 +1,12 @@
 """Classifiers that compare a row with stored training rows."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_info, threadpool_limits
 
-from .step import Array, Predictor, blocks
-
-
-def in_threads(function: Any, items: list[Any]) -> list[Any]:
-    """Map on as many threads as BLAS may use, each with one BLAS thread."""
-    if len(items) < 3:
-        return [function(item) for item in items]
-    pools = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(max(pools, default=1)) as threads:
-        return list(threads.map(function, items))
+from .step import Array, Predictor, in_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +23,7 @@ class SupportVectors(Predictor):
     coef0: float
 
     def predict(self, codes: Array) -> Array:
-        parts = [codes[block] for block in blocks(len(codes), len(self.counts) ** 2 + 4096)]
-        return np.concatenate(in_threads(self._vote, parts))
+        return in_blocks(self._vote, codes, len(self.counts) ** 2 + 4096)
 
     @cached_property
     def _centre(self) -> Array:

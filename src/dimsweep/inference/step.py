@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .threads import in_threads
+
 Array = NDArray[Any]
 
 BLOCK_CELLS = 1 << 20
@@ -26,6 +28,8 @@ class Step:
 
 class Coder(Step):
     """A fitted reducer."""
+
+    thread_safe: ClassVar[bool] = True
 
     def encode(self, rows: Array) -> Array:
         """(rows, features) -> (rows, k)."""
@@ -54,9 +58,24 @@ def blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, max(rows, 1), size))
 
 
-def in_blocks(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
+def in_blocks(
+    function: Callable[[Array], Array], rows: Array, width: int, *, threads: bool = True
+) -> Array:
     """Apply a row-wise function whose temporaries are `width` wide, in bounded memory."""
-    return np.concatenate([function(rows[block]) for block in blocks(len(rows), width)])
+    parts = list(blocks(len(rows), width))
+    if len(parts) == 1 or not threads:
+        return np.concatenate([function(rows[block]) for block in parts])
+    first = function(rows[:1])
+    result = np.empty((len(rows), *first.shape[1:]), first.dtype)
+    in_threads(lambda block: np.copyto(result[block], function(rows[block])), parts)
+    return result
+
+
+def column_means(rows: Array) -> Array:
+    """In float64. Products with ones are several times as fast as NumPy's sums down columns."""
+    parts = [rows[block] for block in blocks(*rows.shape)]
+    sums = in_threads(lambda part: np.ones(len(part)) @ part, parts)
+    return np.asarray(sum(sums) / len(rows))
 
 
 def save_step(step: Step, folder: Path) -> None:

@@ -88,6 +88,6 @@ class Autoencoder(NetworkReducer):
         trail = learner.trail | {learner.best_epoch: learner.layers}
         stages = {step: self._network(layers, data) for step, layers in trail.items()}
         check = compare_with_pca(
-            stages, learner.best_epoch, data.X, data.spectrum, judge=self.solver == "exact"
+            stages, learner.best_epoch, data.X, data.spectrum(self.k), judge=self.solver == "exact"
         )
         return replace(check, metrics=training.metrics | check.metrics)

@@ -10,6 +10,7 @@ from dimsweep.estimator import Findings
 from dimsweep.inference.linear import Projection
 from dimsweep.inference.network import EncoderDecoder
 from dimsweep.inference.step import Array, blocks
+from dimsweep.inference.threads import in_threads
 from dimsweep.reducers.spectrum import Spectrum
 
 MAX_ANGLE = 0.01  # degrees
@@ -63,6 +64,12 @@ def verdict_on(angle: float, excess: float, gap: float) -> Verdict:
     if angle < MAX_ANGLE:
         return "passed"
     return "inconclusive" if gap < NARROW_GAP else "failed"
+
+
+def settles(spectrum: Spectrum, k: int) -> bool:
+    """Whether it holds the first axis dropped, and all that are tied with the last one kept."""
+    count = len(spectrum.axes)
+    return not spectrum.rest or (k < count and _tied_with(k - 1, spectrum).stop < count)
 
 
 def eigengap(spectrum: Spectrum, k: int) -> float:
@@ -120,13 +127,15 @@ def _span(network: EncoderDecoder) -> Array:
 
 def _run(network: EncoderDecoder, X: Array) -> tuple[Array, float]:
     """The codes of all rows, and the squared error per row of reconstructing them, in float64."""
-    codes, squares = [], 0.0
-    for block in blocks(*X.shape):
+
+    def through(block: slice) -> tuple[Array, float]:
         rows = X[block].astype(np.float64)
-        codes.append(network.encode(rows))
-        rows -= network.decode(codes[-1])
-        squares += float(np.vdot(rows, rows))
-    return np.vstack(codes), squares / (len(X) - 1)  # as the spectrum's variances are divided
+        codes = network.encode(rows)
+        rows -= network.decode(codes)
+        return codes, float(np.vdot(rows, rows))
+
+    codes, squares = zip(*in_threads(through, blocks(*X.shape)), strict=True)
+    return np.vstack(codes), sum(squares) / (len(X) - 1)  # as the spectrum's variances are divided
 
 
 def _ordered_axes(network: EncoderDecoder, codes: Array) -> Array:
@@ -138,7 +147,7 @@ def _ordered_axes(network: EncoderDecoder, codes: Array) -> Array:
 
 
 def _excess(loss: float, spectrum: Spectrum, k: int) -> float:
-    optimum, total = spectrum.variances[k:].sum(), spectrum.variances.sum()
+    optimum, total = spectrum.variances[k:].sum() + spectrum.rest, spectrum.total
     return float((loss - optimum) / (max(optimum, LOSSLESS * total) or 1.0))
 
 

@@ -6,6 +6,7 @@ from dimsweep.estimator import Epoch, Pruned
 from dimsweep.inference.network import Dense
 from dimsweep.inference.step import Array
 from dimsweep.networks.learner import Learner
+from dimsweep.reducers.coordinates import Coordinates
 from dimsweep.reducers.network_data import NetworkData
 
 
@@ -15,24 +16,20 @@ def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
     from dimsweep.networks.exact import AlternatingSolves
 
     moments, validation = data.moments, data.context.validation
-    covariance = moments.covariance
-    held_out = None
-    if validation is not None:
-        held_out = moments.second_moment(validation), moments.mean_squares(validation).sum()
-
-    def loss(decoder: Array, second_moment: Array, total: float) -> float:
-        """The mean squared error, in the units that mini-batch training reports."""
-        lost = max(0.0, total - np.vdot(decoder, second_moment @ decoder))
-        return float(lost / data.shape.features / moments.spread**2)
+    covariance = data.coordinates.covariance
+    unit = data.shape.features * moments.spread**2  # of the loss that mini-batch training reports
+    held_out = None if validation is None else validation - moments.mean
 
     def watch(step: int, decoder: Array) -> bool:
         assert learner.trail is not None
+        axes, variances = _ordered_axes(decoder, data.coordinates)
         learner.epochs = learner.best_epoch = step
-        learner.layers = learner.trail[step] = _ordered_layers(decoder, data)
-        validation_loss = loss(decoder, *held_out) if held_out else None
-        if learner.report(
-            Epoch(step, loss(decoder, covariance, covariance.trace()), validation_loss)
-        ):
+        learner.layers = learner.trail[step] = _layers(axes, moments.spread)
+        loss, validation_loss = max(0.0, covariance.trace() - variances.sum()) / unit, None
+        if held_out is not None:
+            lost = np.vdot(held_out, held_out) - np.square(held_out @ axes).sum()
+            validation_loss = float(max(0.0, lost) / len(held_out) / unit)
+        if learner.report(Epoch(step, float(loss), validation_loss)):
             learner.error = Pruned()
         return learner.error is not None
 
@@ -40,15 +37,18 @@ def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
     AlternatingSolves(covariance, k, learner.plan.epochs, learner.random, device, watch).run()
 
 
-def _ordered_layers(decoder: Array, data: NetworkData) -> list[Dense]:
-    """The same network, turned so that its codes are uncorrelated and fall in variance."""
-    moments = data.moments
-    turn = np.linalg.eigh(decoder.T @ moments.covariance @ decoder).eigenvectors[:, ::-1]
-    axes = moments.to_features(decoder @ turn)
+def _ordered_axes(decoder: Array, coordinates: Coordinates) -> tuple[Array, Array]:
+    """The same span as (features, k), turned to give uncorrelated codes; and their variances."""
+    variances, turn = np.linalg.eigh(decoder.T @ coordinates.covariance @ decoder)
+    axes = coordinates.to_features(decoder @ turn[:, ::-1])
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(turn))])  # the sign rule of PCA
+    return axes, variances[::-1]
+
+
+def _layers(axes: Array, spread: float) -> list[Dense]:
+    """The network reads rows divided by their spread, and its code is in their own units."""
     features, k = axes.shape
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(k)])  # the sign rule of PCA
-    # The network reads rows divided by their spread, and its code is in their own units.
     return [
-        Dense(axes * moments.spread, np.zeros(k), "linear"),
-        Dense(axes.T / moments.spread, np.zeros(features), "linear"),
+        Dense(axes * spread, np.zeros(k), "linear"),
+        Dense(axes.T / spread, np.zeros(features), "linear"),
     ]

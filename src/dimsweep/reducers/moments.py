@@ -1,56 +1,60 @@
-"""Means, variances and covariances of rows, in float64 and in bounded memory."""
+"""Means, variances and covariances of rows, in bounded memory."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from dimsweep.inference.step import Array, blocks
+from dimsweep.inference.step import Array, blocks, column_means
+from dimsweep.inference.threads import in_threads
+
+THREADED_SIZE = 1200  # the side of a matrix from which BLAS and LAPACK use their threads well
 
 
 class Moments:
-    """Each is computed once, when first asked for.
+    """Each is computed once, when first asked for. Products are taken in `dtype`."""
 
-    With fewer rows than features, "coordinates" are in an orthonormal basis of the rows' span,
-    which keeps the covariance small. Otherwise they are the features themselves.
-    """
-
-    def __init__(self, X: Array) -> None:
-        self.X = X
-        self.mean: Array = X.mean(axis=0, dtype=np.float64)
+    def __init__(self, X: Array, dtype: DTypeLike = np.float64) -> None:
+        self.X, self.dtype = X, np.dtype(dtype)
 
     @cached_property
-    def variances(self) -> Array:
-        return self.mean_squares(self.X)
+    def mean(self) -> Array:
+        return self.scatter[0] if "scatter" in vars(self) else column_means(self.X)
 
     @cached_property
     def spread(self) -> float:
         """The root mean square of the centred values, or 1 if all rows are equal."""
-        return float(np.sqrt(self.variances.mean())) or 1.0
+        return float(np.sqrt(self.mean_square(self.X) / self.X.shape[1])) or 1.0
+
+    def mean_square(self, rows: Array) -> float:
+        """Of the distance of any rows from the mean of the original ones."""
+        mean = self.mean
+
+        def squares(block: slice) -> float:
+            centred = rows[block] - mean
+            return float(np.vdot(centred, centred))
+
+        return sum(in_threads(squares, blocks(*rows.shape))) / len(rows)
 
     @cached_property
-    def covariance(self) -> Array:
-        """(coordinates, coordinates)."""
-        return self.second_moment(self.X)
+    def scatter(self) -> tuple[Array, Array]:
+        """The mean, and the sum of the centred rows' outer products, from one pass."""
+        X, dtype = self.X, self.dtype
+        sample = X[:: max(1, len(X) // 256)].astype(dtype)
+        # A large mean would swamp a small spread, so it is taken off first. A small one can wait.
+        shift = sample.mean(axis=0)
+        far = bool((np.abs(shift) > sample.std(axis=0)).any())
 
-    def mean_squares(self, rows: Array) -> Array:
-        """(features,) of any rows, about the mean of the original ones."""
-        sums = sum(np.einsum("ij,ij->j", block, block) for block in self._centred(rows))
-        return np.asarray(sums / len(rows))
+        def products(block: slice) -> tuple[Array, Array]:
+            rows = X[block] - shift if far else X[block].astype(dtype, copy=False)
+            return np.ones(len(rows), dtype) @ rows, rows.T @ rows
 
-    def second_moment(self, rows: Array) -> Array:
-        """(coordinates, coordinates) of any rows, about the mean of the original ones."""
-        parts = (b if self._basis is None else b @ self._basis for b in self._centred(rows))
-        return np.asarray(sum(part.T @ part for part in parts) / len(rows))
-
-    def to_features(self, directions: Array) -> Array:
-        """(coordinates, n) -> (features, n)."""
-        return directions if self._basis is None else np.asarray(self._basis @ directions)
-
-    @cached_property
-    def _basis(self) -> Array | None:
-        rows, features = self.X.shape
-        return np.linalg.qr((self.X - self.mean).T).Q if rows < features else None
-
-    def _centred(self, rows: Array) -> Iterator[Array]:
-        return (rows[block] - self.mean for block in blocks(*rows.shape))
+        features = X.shape[1]
+        parts = blocks(len(X), features, cells=max(1 << 20, 8 * features**2))
+        sums, scatter = np.zeros(features), np.zeros((features, features))
+        for first, second in (in_threads if features < THREADED_SIZE else map)(products, parts):
+            sums += first
+            scatter += second
+        drift = sums / len(X)
+        scatter -= np.outer(sums, drift)
+        return drift + shift * far, scatter

@@ -9,6 +9,8 @@ import numpy as np
 from dimsweep.estimator import Context, Shape
 from dimsweep.inference.linear import Identity, Scaling
 from dimsweep.inference.step import Array, Coder
+from dimsweep.reducers.coordinates import Coordinates
+from dimsweep.reducers.equivalence import settles
 from dimsweep.reducers.moments import Moments
 from dimsweep.reducers.spectrum import Spectrum, decompose
 
@@ -21,6 +23,7 @@ class NetworkData:
         self.X, self.context = X, context
         self.shape = Shape(len(X), X.shape[1], context.image_shape)
         self.moments = Moments(X)
+        self._spectrum: Spectrum | None = None
 
     @cached_property
     def centring(self) -> Scaling:
@@ -35,10 +38,18 @@ class NetworkData:
         # A feature that is constant here may vary in other rows, so it gets an ordinary range.
         return Scaling(low, np.where(high > low, high - low, self.moments.spread))
 
+    def spectrum(self, k: int) -> Spectrum:
+        """PCA in full precision, to judge a linear code by. No network trains on it."""
+        for leading in (k + 1, None):
+            if self._spectrum and settles(self._spectrum, k):
+                break
+            self._spectrum = decompose(self.moments, leading)
+        assert self._spectrum
+        return self._spectrum
+
     @cached_property
-    def spectrum(self) -> Spectrum:
-        """PCA in full precision, to judge linear networks by. No network trains on it."""
-        return decompose(self.X, np.float64)
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.moments)
 
     def target(self, output: str) -> Scaling:
         return self.unit_range if output == "sigmoid" else self.centring

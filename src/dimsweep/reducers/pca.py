@@ -9,6 +9,7 @@ from dimsweep.errors import InputError
 from dimsweep.estimator import Context, Findings, Reducer, Shape
 from dimsweep.inference.linear import Projection
 from dimsweep.inference.step import Array
+from dimsweep.reducers.moments import Moments
 from dimsweep.reducers.spectrum import Spectrum, decompose
 
 DEFAULT_VARIANCE = 0.9
@@ -45,9 +46,13 @@ class PCA(Reducer):
     def fit_together(
         cls, reducers: Sequence[Self], X: Array, context: Context
     ) -> list[Exception | None]:
-        spectrum = context.earlier.spectrum_ if context.earlier else decompose(X)
         for reducer in reducers:
             reducer.settle(Shape(*X.shape))
+        needed = max(reducer.k or min(X.shape) for reducer in reducers)
+        spectrum = context.earlier and context.earlier.spectrum_
+        if not spectrum or len(spectrum.axes) < needed:
+            spectrum = decompose(Moments(X, X.dtype), needed)
+        for reducer in reducers:
             reducer.spectrum_ = spectrum
             reducer.k_ = reducer._choose_k(spectrum.variances)
         return [None] * len(reducers)
@@ -73,7 +78,7 @@ class PCA(Reducer):
 
     def findings(self, X: Array) -> Findings:
         variances = self.spectrum_.variances
-        total = variances.sum() or 1.0
+        total = self.spectrum_.total or 1.0
         return Findings(
             metrics={"explained_variance": float(variances[: self.k_].sum() / total)},
             arrays={"variance_shares": (variances / total).astype(np.float32)},

@@ -8,6 +8,7 @@ import numpy as np
 
 from dimsweep.inference.network import Dense
 from dimsweep.inference.step import Array
+from dimsweep.reducers.moments import Moments
 from dimsweep.reducers.spectrum import decompose
 
 RECTIFIERS = ("relu", "leaky_relu", "elu", "gelu")
@@ -45,7 +46,7 @@ def from_pca(layers: list[Dense], inputs: Array, outputs: Array) -> list[Dense]:
 
 def _principal_layer(layer: Dense, inputs: Array, is_code: bool) -> Dense:
     """Units beyond the rank of the inputs keep their random weights."""
-    spectrum = decompose(inputs)
+    spectrum = decompose(Moments(inputs, inputs.dtype))
     variances, axes = spectrum.variances, spectrum.axes.T
     count = min(len(layer.bias), np.count_nonzero(variances > 1e-6 * variances[0]))
     weights = layer.weights.astype(np.float64)

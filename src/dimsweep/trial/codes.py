@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dimsweep.inference.linear import Identity, Projection
-from dimsweep.inference.step import Array, Coder, in_blocks
+from dimsweep.inference.step import Array, Coder, blocks, in_blocks
+from dimsweep.inference.threads import in_threads
 from dimsweep.trial.prepared import Prepared
 
 
@@ -19,17 +20,13 @@ class Codes:
 
     @classmethod
     def of(cls, reducer: Coder, prepared: Prepared) -> "Codes":
-        held_out = {name: prepared.codes(rows, reducer) for name, rows in prepared.held_out.items()}
-        errors = {
-            name: _errors(reducer, prepared, prepared.held_out[name], codes)
-            for name, codes in held_out.items()
-        }
-        train = prepared.train
-        if isinstance(reducer, Projection):  # in the training rows' own precision, which is quicker
-            reducer = replace(reducer, mean=reducer.mean.astype(train.dtype))
-        if not isinstance(reducer, Identity):
-            train = in_blocks(lambda b: reducer.encode(b).astype(b.dtype), train, prepared.width)
-        return cls(train, held_out, {name: e for name, e in errors.items() if e is not None})
+        measure = _projected if isinstance(reducer, Projection) else _coded
+        measured = {name: measure(reducer, prepared, at) for name, at in prepared.held_out.items()}
+        return cls(
+            _training_codes(reducer, prepared.train),
+            {name: codes for name, (codes, _) in measured.items()},
+            {name: errors for name, (_, errors) in measured.items() if errors is not None},
+        )
 
     def first(self, k: int) -> "Codes":
         return Codes(
@@ -39,31 +36,54 @@ class Codes:
         )
 
 
-def _errors(reducer: Coder, prepared: Prepared, positions: Array, codes: Array) -> Array | None:
-    weights = prepared.scaling.scale**2 / (len(positions) * prepared.width)
+def _training_codes(reducer: Coder, train: Array) -> Array:
+    """In the training rows' own precision, which is quicker."""
+    if isinstance(reducer, Identity):
+        return train
     if isinstance(reducer, Projection):
-        return _nested_errors(reducer, prepared, positions, codes, weights)
-    total, start = 0.0, 0
-    for rows in prepared.scaled_blocks(positions):
-        decoded = reducer.decode(codes[start : start + len(rows)])
-        if decoded is None:
-            return None
-        total += float(((rows - decoded) ** 2).sum(axis=0) @ weights)
-        start += len(rows)
-    return np.array([total])
+        reducer = replace(reducer, mean=reducer.mean.astype(train.dtype))
+    return in_blocks(
+        lambda rows: reducer.encode(rows).astype(rows.dtype, copy=False),
+        train,
+        train.shape[1],
+        threads=reducer.thread_safe,
+    )
 
 
-def _nested_errors(
-    reducer: Projection, prepared: Prepared, positions: Array, codes: Array, weights: Array
-) -> Array:
+def _error_weights(prepared: Prepared, positions: Array) -> Array:
+    """Turn each feature's sum of scaled squares into its part of the mean in the input's units."""
+    return np.asarray(prepared.scaling.scale**2 / (len(positions) * prepared.width))
+
+
+def _coded(reducer: Coder, prepared: Prepared, positions: Array) -> tuple[Array, Array | None]:
+    def measure(block: slice) -> tuple[Array, Array | None]:
+        rows = prepared.scaled(positions[block])
+        decoded = reducer.decode(codes := reducer.encode(rows))
+        return codes, None if decoded is None else np.square(rows - decoded).sum(axis=0)
+
+    parts = blocks(len(positions), prepared.width)
+    codes, squares = zip(*(in_threads if reducer.thread_safe else map)(measure, parts), strict=True)
+    if squares[0] is None:
+        return np.concatenate(codes), None
+    return np.concatenate(codes), np.array([sum(squares) @ _error_weights(prepared, positions)])
+
+
+def _projected(reducer: Coder, prepared: Prepared, positions: Array) -> tuple[Array, Array]:
     """Expanding |x - sum of code * axis|^2 gives every k's error from one pass over the rows."""
-    axes = reducer.components.astype(np.float64)
-    total, start, moments = 0.0, 0, np.zeros_like(axes)
-    for rows in prepared.scaled_blocks(positions):
+    assert isinstance(reducer, Projection)
+    axes, weights = reducer.components.astype(np.float64), _error_weights(prepared, positions)
+    weighted = axes * weights
+
+    def measure(block: slice) -> tuple[Array, float, Array]:
+        rows = prepared.scaled(positions[block])
         rows -= reducer.mean
-        total += float(np.einsum("ij,ij->j", rows, rows) @ weights)
-        moments += codes[start : start + len(rows)].T @ rows
-        start += len(rows)
-    overlaps = (codes.T @ codes) * ((axes * weights) @ axes.T)
+        codes, total = rows @ axes.T, np.einsum("ij,ij->j", rows, rows) @ weights
+        return codes, total, np.einsum("ij,ij->j", codes, rows @ weighted.T)
+
+    parts, totals, crossed = zip(
+        *in_threads(measure, blocks(len(positions), prepared.width)), strict=True
+    )
+    codes = np.concatenate(parts)
+    overlaps = (codes.T @ codes) * (weighted @ axes.T)
     added = overlaps.diagonal() + 2 * np.tril(overlaps, -1).sum(axis=1)
-    return np.asarray(np.maximum(total + np.cumsum(added - 2 * (moments * axes) @ weights), 0))
+    return codes, np.maximum(sum(totals) + np.cumsum(added - 2 * sum(crossed)), 0)

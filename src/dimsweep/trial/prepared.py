@@ -1,6 +1,5 @@
 """A dataset after imputation and scaling, which every trial with that scaling shares."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +8,11 @@ from dimsweep.data.dataset import Dataset
 from dimsweep.data.preparation import fit_preparation
 from dimsweep.inference.model import Front
 from dimsweep.inference.step import Array, Coder, blocks, in_blocks
+from dimsweep.inference.threads import in_threads
 from dimsweep.trial.scaling import Columns
 
 # Up to this size float64 costs nothing that anyone would notice.
 FLOAT64_CELLS = 5_000_000
-CACHED_CELLS = 1 << 19
 
 
 class Prepared:
@@ -21,26 +20,26 @@ class Prepared:
         self.source, self.split = dataset.source, dataset.split
         preparation = fit_preparation(self.source, self.split.train)
         self.width = preparation.width
-        self._columns = Columns.of(map(preparation.encode, self._raw(self.split.train)))
+        features = self.source.features
+        self._columns = Columns.of(
+            lambda block: preparation.encode(features[self.split.train[block]]),
+            list(blocks(len(self.split.train), self.width)),
+        )
         self.scaling = self._columns.scaling(scaling)
         self.front = Front(self.source.schema, preparation, self.scaling)
         self.labels = self.source.labels[self.split.train]
         sides = {"val": self.split.validation, "test": self.split.test}
         self.held_out = {name: rows for name, rows in sides.items() if len(rows)}
 
-    def _raw(self, positions: Array, cells: int = CACHED_CELLS) -> Iterator[Array]:
-        for block in blocks(len(positions), self.width, max(cells, 64 * self.width)):
-            yield self.source.features[positions[block]]
-
-    def scaled_blocks(self, positions: Array) -> Iterator[Array]:
+    def scaled(self, positions: Array) -> Array:
         """In float64, exactly as the stored model scales them."""
-        return map(self.front.scale, self._raw(positions, 1 << 20))
+        return self.front.scale(self.source.features[positions])
 
     def codes(self, positions: Array, reducer: Coder) -> Array:
-        features = self.source.features
-        return in_blocks(
-            lambda part: self.front.encode(features[part], reducer), positions, self.width
-        )
+        def encode(part: Array) -> Array:
+            return reducer.encode(self.scaled(part))
+
+        return in_blocks(encode, positions, self.width, threads=reducer.thread_safe)
 
     @cached_property
     def dtype(self) -> type:
@@ -55,10 +54,10 @@ class Prepared:
 
     def _matrix(self, positions: Array) -> Array:
         matrix: Array = np.empty((len(positions), self.width), self.dtype)
-        start = 0
-        for block in self._raw(positions):
-            matrix[start : start + len(block)] = self.front.scale(block)
-            start += len(block)
+        in_threads(
+            lambda block: np.copyto(matrix[block], self.scaled(positions[block])),
+            blocks(len(positions), self.width),
+        )
         return matrix
 
     @cached_property

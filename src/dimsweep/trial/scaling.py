@@ -1,12 +1,13 @@
 """Fits the scaling of features and of codes, in float64 and a block at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from dimsweep.inference.linear import Scaling
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,19 @@ class Columns:
     high: Array
 
     @classmethod
-    def of(cls, blocks: Iterable[Array]) -> "Columns":
-        rows, shift, parts = 0, None, []
-        for block in blocks:
-            # Sums about a nearby point keep a small spread exact beside a large mean.
-            shift = block.mean(axis=0, dtype=np.float64) if shift is None else shift
-            shifted = block - shift
-            squares = np.einsum("ij,ij->j", shifted, shifted)
-            parts.append([shifted.sum(axis=0), squares, block.min(axis=0), block.max(axis=0)])
-            rows += len(block)
+    def of(cls, read: Callable[[slice], Array], blocks: list[slice]) -> "Columns":
+        # Sums about a nearby point keep a small spread exact beside a large mean.
+        shift = read(blocks[0]).mean(axis=0, dtype=np.float64)
+
+        def summarise(block: slice) -> tuple[int, list[Array]]:
+            values = read(block)
+            shifted = values - shift
+            sums, squares = np.ones(len(values)) @ shifted, np.einsum("ij,ij->j", shifted, shifted)
+            return len(values), [sums, squares, values.min(axis=0), values.max(axis=0)]
+
+        counts, parts = zip(*in_threads(summarise, blocks), strict=True)
         sums, squares, lows, highs = np.array(parts, dtype=np.float64).swapaxes(0, 1)
+        rows = sum(counts)
         drift = sums.sum(axis=0) / rows
         deviation = np.sqrt(np.maximum(squares.sum(axis=0) / rows - drift**2, 0))
         low, high = lows.min(axis=0), highs.max(axis=0)

@@ -1,12 +1,11 @@
 """Two approximations of the Hessian, each able to solve for a Newton step."""
 
-from itertools import combinations
-
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import in_threads
 
 MAX_DENSE_UNKNOWNS = 8192  # 256 MB in float32
 ROWS_PER_FEATURE = 12
@@ -73,14 +72,16 @@ class Dense:
     def estimate(cls, problem: Problem, probabilities: Array) -> "Dense | None":
         width, classes = problem.design.shape[1], problem.classes
         hessian = np.zeros((width, classes, width, classes), problem.design.dtype)
-        own = np.zeros((classes, width, width), hessian.dtype)
         weighted, size = probabilities * problem.shares, _sample_size(problem)
-        for a, b in combinations(range(classes), 2):
-            rows = _sample(problem, weighted[a] * probabilities[b], size)
-            block = rows.T @ rows
-            own[a] += block
-            own[b] += block
-            hessian[:, a, :, b] = hessian[:, b, :, a] = -block
+
+        def couple(a: int) -> None:
+            for b in range(a + 1, classes):
+                rows = _sample(problem, weighted[a] * probabilities[b], size)
+                hessian[:, a, :, b] = hessian[:, b, :, a] = -(rows.T @ rows)
+
+        _ = problem.leverage  # once, before the threads each ask for it
+        in_threads(couple, range(classes - 1))
+        own = -np.einsum("iajb->aij", hessian)
         for a in range(classes):
             hessian[:, a, :, a] = own[a]
         # Shifting all classes at once has no curvature. No step goes that way, so any will do.

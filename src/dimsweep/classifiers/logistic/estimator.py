@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.blas import one_thread
 from dimsweep.classifiers.logistic.curvature import Dense
 from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.classifiers.logistic.solver import Solution, minimise
@@ -13,8 +12,9 @@ from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import one_blas_thread
 
-THREADED_UNKNOWNS = 4000
+THREADED_FEATURES = 1000  # from here on, the preconditioner's own products are worth BLAS threads
 
 
 class Logistic(Classifier):
@@ -52,7 +52,7 @@ class Logistic(Classifier):
         C = self.C / 2 if len(self.classes_) == 2 else self.C
         problem = Problem(X, labels, row_weights, C)
         start, hessian = self._start(problem, None if wide else context.earlier)
-        with one_thread(start.size < THREADED_UNKNOWNS):
+        with one_blas_thread(X.shape[1] < THREADED_FEATURES):
             self.solution_ = minimise(problem, start, hessian, self.max_iter)
         self.n_iter_ = max(1, self.solution_.iterations)
         self._warm = not wide

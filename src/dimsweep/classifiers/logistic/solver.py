@@ -19,10 +19,8 @@ Pair = tuple[Array, Array]  # a step, and the change of gradient over it
 @dataclass(frozen=True)
 class Point:
     weights: Array
-    logits: Array
     objective: float
-    probabilities: Array
-    residuals: Array
+    gradient: Array
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,7 @@ class Solution:
 
 
 def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: int) -> Solution:
-    point = _point(problem, start, problem.logits(start))
-    gradient = problem.gradient(point.weights, point.residuals)
+    point = Point(start, *problem.evaluate(start))
     pairs: deque[Pair] = deque(maxlen=MEMORY)
     factored: Factored | None = None
     objectives = [point.objective]
@@ -46,16 +43,16 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
     for iteration in range(max_iter):
         if iteration >= due:
             hessian = None  # frees its memory first
-            hessian = Dense.estimate(problem, point.probabilities)
+            hessian = Dense.estimate(problem, problem.probabilities(point.weights))
             due = iteration + max(price, iteration / 4)
             pairs.clear()
         if hessian is None and (factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0):
             factored = factored or Factored(problem)
-            factored.update(point.probabilities)
+            factored.update(problem.probabilities(point.weights))
         curvature = hessian or factored
         assert curvature is not None
-        direction = -_solve(gradient, pairs, curvature)
-        slope = float(np.vdot(gradient, direction))
+        direction = -_solve(point.gradient, pairs, curvature)
+        slope = float(np.vdot(point.gradient, direction))
         # The Newton decrement is only as good as the Hessian, so progress must have stalled too.
         window = 2 if hessian else max(10, iteration // 5)
         progress = objectives[-1 - window] - point.objective if iteration >= window else np.inf
@@ -67,18 +64,12 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
             return Solution(
                 point.weights, hessian, point.objective, iteration, -slope <= 10 * limit
             )
-        new_gradient = problem.gradient(following.weights, following.residuals)
-        step, change = following.weights - point.weights, new_gradient - gradient
+        step, change = following.weights - point.weights, following.gradient - point.gradient
         if np.vdot(step, change) > 0:
             pairs.append((step, change))
-        point, gradient = following, new_gradient
+        point = following
         objectives.append(point.objective)
     return Solution(point.weights, hessian, point.objective, max_iter, False)
-
-
-def _point(problem: Problem, weights: Array, logits: Array) -> Point:
-    objective, probabilities = problem.evaluate(weights, logits)
-    return Point(weights, logits, objective, probabilities, problem.residuals(probabilities))
 
 
 def _solve(gradient: Array, pairs: deque[Pair], curvature: Dense | Factored) -> Array:
@@ -98,16 +89,13 @@ def _solve(gradient: Array, pairs: deque[Pair], curvature: Dense | Factored) -> 
 
 
 def _line_search(problem: Problem, point: Point, direction: Array, slope: float) -> Point | None:
-    """Logits are linear in the weights, so trying a step length needs no matrix product."""
-    shift = problem.logits(direction)
     best = None
     length, short, short_slope = 1.0, 0.0, slope
     long, long_slope = np.inf, 0.0
     for _ in range(20):
-        tried = _point(problem, point.weights + length * direction, point.logits + length * shift)
-        new_slope = float(
-            np.vdot(tried.residuals, shift) + np.vdot(problem.penalty * tried.weights, direction)
-        )
+        weights = point.weights + length * direction
+        tried = Point(weights, *problem.evaluate(weights))
+        new_slope = float(np.vdot(tried.gradient, direction))
         if tried.objective < (best or point).objective:
             best = tried
         if best is tried and abs(new_slope) <= 0.6 * -slope:
