@@ -13,7 +13,7 @@ from dimsweep.tracking import liveness
 from dimsweep.tracking.artifacts import is_intact
 from dimsweep.tracking.records import FORMAT_VERSION, Run, Tag
 from dimsweep.tracking.store import Store, to_record
-from dimsweep.tracking.trial_log import MAX_KEY, TrialLog, end_run, log_batch
+from dimsweep.tracking.trial_log import MAX_KEY, TrialLog, end_run, log_batch, storable
 
 
 class Place(TypedDict):
@@ -69,7 +69,7 @@ class Ledger:
             number = next(reversed(self.places.values()))["number"] + 1 if self.places else 0
             self.places[point.setting] = Place(
                 number=number,
-                name=point.name,
+                name=storable(point.name, MAX_KEY),
                 arms=point.arms,
                 branch=point.branch,
                 values=point.values,
@@ -109,7 +109,8 @@ class Ledger:
         else:
             tags |= {Tag.ROLE: "sweep", Tag.KEY: self._key, Tag.FORMAT: FORMAT_VERSION}
             experiment = store.open_experiment(plan.settings.experiment)
-            run = to_record(store.client.create_run(experiment, None, tags, plan.name[:MAX_KEY]))
+            name = storable(plan.name, MAX_KEY)
+            run = to_record(store.client.create_run(experiment, None, tags, name))
         log_batch(store, run, tags=self.description())
         self._while_open.enter_context(liveness.heartbeat(store, run))
         return run

@@ -1,5 +1,7 @@
 """One trial's MLflow run, from its start to its outcome."""
 
+import os
+import re
 from dataclasses import dataclass
 from math import isfinite
 from time import monotonic, time
@@ -7,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from dimsweep.digest import digest
 from dimsweep.estimator import Epoch
 from dimsweep.text import without_passwords
 from dimsweep.tracking.artifacts import new_artifacts
@@ -17,6 +20,7 @@ from dimsweep.trial.types import Result, Stopped
 
 FLUSH_SECONDS = 3.0
 MAX_KEY, MAX_VALUE = 250, 5000  # within MLflow's limits for both params and tags
+_UNFIT = r"[^\w ./-]" if os.name == "nt" else r"[^\w ./:-]"  # in a name, by MLflow's rule
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ def log_batch(
 
     now = int(time() * 1000)
     metrics = [metric for metric in metrics or [] if isfinite(metric[1])]
-    params = {key[:MAX_KEY]: _stored(value) for key, value in (params or {}).items()}
-    tags = {key: _stored(value) for key, value in (tags or {}).items()}
+    params = {_param_name(key): storable(value) for key, value in (params or {}).items()}
+    tags = {key: storable(value) for key, value in (tags or {}).items()}
     store.client.log_batch(
         run.id,
         [Metric(name, float(value), now, step) for name, value, step in metrics],
@@ -57,8 +61,20 @@ def log_batch(
     run.tags.update(tags)
 
 
-def _stored(value: str) -> str:
-    return without_passwords(value)[:MAX_VALUE]
+def storable(text: str, limit: int = MAX_VALUE) -> str:
+    """PostgreSQL refuses NUL, and no database takes the bytes of a file name that is not UTF-8."""
+    text = without_passwords(text).replace("\0", r"\x00")
+    return text.encode(errors="backslashreplace").decode()[:limit]
+
+
+def _param_name(key: str) -> str:
+    """Keys may be users' text, such as class names. A digest keeps the altered ones distinct."""
+    parts = re.sub(_UNFIT, "_", key).split("/")
+    safe = "/".join(part if part.strip(".") else "_" for part in parts)
+    safe = re.sub(r"^\.\.", "_", safe)
+    if safe == key and len(key) <= MAX_KEY:
+        return key
+    return f"{safe[: MAX_KEY - 9]}_{digest(key)[:8]}"
 
 
 def end_run(store: Store, run: Run, status: str) -> None:
@@ -70,7 +86,7 @@ class TrialLog:
     def __init__(self, store: Store, sweep: Run, about: Description, tags: dict[str, str]) -> None:
         self._store, self._about = store, about
         tags = about.tags | tags | {Tag.PARENT: sweep.id}
-        name = about.name[:MAX_KEY]
+        name = storable(about.name, MAX_KEY)
         self.run = to_record(store.client.create_run(sweep.experiment_id, None, tags, name))
         self._heard: set[tuple[str, int]] = set()
         self._pending: list[tuple[str, float, int]] = []

@@ -1,0 +1,20 @@
+"""What MLflow refuses, cuts or misreads."""
+
+
+def test_any_name_of_a_setting_is_stored(project):
+    long = "x" * 300
+    names = f'"C++": 1, "C--": 2, "C##": 3, "a//b": 4, "../": 5, {long}a: 6, {long}b: 7'
+    project.write(
+        "conf/classifier/own.yaml",
+        f"_target_: sklearn.dummy.DummyClassifier\nconstant: {{{names}}}",
+    )
+    project.sweep("reducer.k=2", "classifier=own", "+a@b=8")
+    (run,) = project.runs(status="FINISHED")
+    assert run.data.params["classifier.constant.C--"] == "2"
+    stored = [text for key, text in run.data.params.items() if ".constant." in key]
+    assert sorted(stored) == list("1234567")
+
+
+def test_text_that_a_database_cannot_hold_is_escaped(project):
+    project.sweep("reducer.k=2", "+file='caf\udce9','a\x00b'")
+    assert {run.data.params["file"] for run in project.runs()} == {r"caf\udce9", r"a\x00b"}
