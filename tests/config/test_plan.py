@@ -143,3 +143,10 @@ def test_hydras_flags(new_project):
     assert yaml.safe_load(printed)["note"] == "hi"
     helped = new_project.run("train", "--help", "reducer=autoencoder", *flags).out
     assert all(word in helped for word in ("My own", "activation", "fashion_study", "keep_models"))
+
+
+def test_a_published_entry_must_fit_in_a_tag(new_project):
+    metrics = {f"test/f1/class {number}": 0.5 for number in range(300)}
+    new_project.write("sweeps/long.yaml", yaml.safe_dump({"published": [{"metrics": metrics}]}))
+    with pytest.raises(InputError, match="Split it"):
+        plan("sweep=long")

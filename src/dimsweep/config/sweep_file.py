@@ -1,5 +1,6 @@
 """Named sweeps: lists of overrides in YAML files."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from dimsweep.config.overrides import Override
 from dimsweep.errors import InputError, suggestion
 
 SECTIONS = ("overrides", "arms", "published")
+MAX_PUBLISHED = 5000  # characters: each entry is stored as one tag
 
 
 @dataclass(frozen=True)
@@ -70,4 +72,7 @@ def _published(entry: Any, arms: dict[str, list[Override]], path: Path) -> dict[
         ) from None
     if arm not in arms:
         raise InputError(f"In {path}, a published entry has no such arm. {suggestion(arm, arms)}")
-    return {"arm": arm, "where": where, "metrics": metrics}
+    published = {"arm": arm, "where": where, "metrics": metrics}
+    if len(json.dumps(published)) > MAX_PUBLISHED:
+        raise InputError(f"In {path}, a published entry is too long. Split it into several.")
+    return published

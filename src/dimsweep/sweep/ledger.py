@@ -4,9 +4,11 @@ import json
 from contextlib import ExitStack
 from functools import cached_property
 from time import monotonic, time
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
+from dimsweep.config.domains import Choices
 from dimsweep.config.plan import Plan
+from dimsweep.digest import digest
 from dimsweep.sweep.planner import Planned, Point
 from dimsweep.sweep.provenance import versions
 from dimsweep.tracking import liveness
@@ -14,6 +16,8 @@ from dimsweep.tracking.artifacts import is_intact
 from dimsweep.tracking.records import FORMAT_VERSION, Run, Tag
 from dimsweep.tracking.store import Store, to_record
 from dimsweep.tracking.trial_log import MAX_KEY, TrialLog, end_run, log_batch, storable
+
+MAX_INLINE = 100  # characters of one swept value in a member's tag
 
 
 class Place(TypedDict):
@@ -24,12 +28,34 @@ class Place(TypedDict):
     arms: list[str]
     branch: int
     values: dict[str, Any]
+    digests: NotRequired[dict[str, str]]  # only in the tag, for values that it cannot hold
 
 
-def _places(sweep: Run | None, members: list[Run]) -> dict[str, Place]:
+def _encoded(place: Place) -> str:
+    """A tag is short and public, so a long or secret choice is named by its digest."""
+    values, digests = {}, {}
+    for key, value in place["values"].items():
+        text = json.dumps(value, default=repr)
+        if storable(text, MAX_INLINE) == text and repr(json.loads(text)) == repr(value):
+            values[key] = value
+        else:
+            digests[key] = digest(repr(value))
+    return json.dumps({**place, "values": values, **({"digests": digests} if digests else {})})
+
+
+def _decoded(tag: dict[str, Any], plan: Plan) -> Place:
+    place = cast(Place, tag)
+    for key, wanted in place.pop("digests", {}).items():
+        domains = (branch.axes[key].domain for branch in plan.branches if key in branch.axes)
+        choices = (value for domain in domains if isinstance(domain, Choices) for value in domain)
+        place["values"][key] = next(value for value in choices if digest(repr(value)) == wanted)
+    return place
+
+
+def _places(sweep: Run | None, members: list[Run], plan: Plan) -> dict[str, Place]:
     """By setting, in the order that they were reached."""
     tag = Tag.member_of(sweep.id if sweep else "")
-    places = {run.tags[Tag.SETTING]: cast(Place, run.json_tag(tag)) for run in members}
+    places = {run.tags[Tag.SETTING]: _decoded(run.json_tag(tag), plan) for run in members}
     return dict(sorted(places.items(), key=lambda item: item[1]["number"]))
 
 
@@ -48,7 +74,7 @@ class Ledger:
             store.runs(self._scope, {Tag.member_of(self.earlier.id): None}) if self.earlier else []
         )
         self.members = {run.tags[Tag.KEY]: run for run in members}
-        self.places = _places(self.earlier, members)
+        self.places = _places(self.earlier, members, plan)
         self._reusable: dict[str, dict[str, Run]] = {}
         self._started = monotonic() - float(
             self.earlier.tags.get(Tag.SECONDS, 0) if self.earlier else 0
@@ -136,12 +162,15 @@ class Ledger:
         tag = Tag.member_of(self.parent.id)
         if replaced := self.members.pop(key, None):
             self.store.client.delete_tag(replaced.id, tag)
-        return {tag: json.dumps(self.places[point.setting])}
+        return {tag: _encoded(self.places[point.setting])}
 
     def adopt(self, point: Point, run: Run) -> None:
         key = run.tags[Tag.KEY]
         if self.members.get(key) is not run:
-            log_batch(self.store, run, tags=self._membership(point, key))
+            # Not `log_batch`, whose cutting and masking could break the JSON.
+            for tag, text in self._membership(point, key).items():
+                self.store.client.set_tag(run.id, tag, text, synchronous=True)
+                run.tags[tag] = text
             self.members[key] = run
 
     def open_trial(self, point: Point, planned: Planned) -> TrialLog:
