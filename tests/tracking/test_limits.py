@@ -40,3 +40,21 @@ def test_a_search_resumes_with_the_values_that_it_swept(project, swept):
     tags = [text for run in project.runs() for text in run.data.tags.values()]
     assert max(map(len, tags)) <= 5000
     assert "s3cr3t" not in "".join(tags)
+
+
+def test_keep_models_spares_a_model_that_was_registered_through_mlflow(project):
+    project.sweep("reducer.k=2,3,20")
+    runs = {run.data.metrics["k"]: run for run in project.runs()}
+    project.client.create_registered_model("mine")
+    source, run_id = f"{runs[2].info.artifact_uri}/model", runs[2].info.run_id
+    project.client.create_model_version("mine", source, run_id)
+    project.sweep("reducer.k=2,3,20", "keep_models=1")
+    assert {k for k, run in runs.items() if (project.artifacts(run) / "model").exists()} == {2, 20}
+
+
+def test_keep_models_frees_the_disk_in_a_folder_named_like_a_url(new_project, monkeypatch):
+    folder = new_project.folder / "my%20data"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    new_project.sweep("reducer.k=2,20", "keep_models=1")
+    assert len(list(folder.rglob("MLmodel"))) == 1

@@ -2,7 +2,7 @@
 
 from dimsweep.report.leaderboard import Row, make_boards
 from dimsweep.sweep.ledger import Ledger
-from dimsweep.tracking.artifacts import repository
+from dimsweep.tracking.artifacts import delete_model
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.trial_log import log_batch
 
@@ -25,7 +25,7 @@ class Retention:
                 if run.has_model and self._is_only_ours(run):
                     # The tag comes first, so that a kill leaves no run promising a missing model.
                     log_batch(self._ledger.store, run, tags={Tag.MODEL_DROPPED: "true"})
-                    repository(self._ledger.store, run).delete_artifacts("model")
+                    delete_model(self._ledger.store, run)
                     self.dropped += 1
 
     def _is_only_ours(self, run: Run) -> bool:
@@ -33,4 +33,9 @@ class Retention:
         now = self._ledger.store.run(run.id) or run
         lists = [tag for tag in now.tags if tag.startswith(Tag.member_of(""))]
         ours = lists == [Tag.member_of(run.tags[Tag.PARENT])]
-        return ours and Tag.REGISTERED not in now.tags
+        return ours and Tag.REGISTERED not in now.tags and not self._is_registered(run)
+
+    def _is_registered(self, run: Run) -> bool:
+        """MLflow's own UI and API register a model without marking its run."""
+        query = f"run_id = '{run.id}'"
+        return bool(self._ledger.store.client.search_model_versions(query, max_results=1))

@@ -1,9 +1,10 @@
 """A run's files, on this disk or behind a server."""
 
 import io
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
@@ -41,6 +42,14 @@ def new_artifacts(store: Store, run: Run) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="dimsweep-") as staging:
         yield Path(staging)
         repository(store, run).log_artifacts(staging)
+
+
+def delete_model(store: Store, run: Run) -> None:
+    if folder := local_folder(run):  # MLflow unquotes a path twice, and would miss `my%20data`
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder / "model")
+    else:
+        repository(store, run).delete_artifacts("model")
 
 
 def is_intact(run: Run) -> bool:
