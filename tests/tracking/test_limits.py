@@ -1,6 +1,11 @@
 """What MLflow refuses, cuts or misreads."""
 
+import shutil
+
 import pytest
+
+from dimsweep.tracking.lookup import latest_sweep
+from dimsweep.tracking.store import Store
 
 
 def test_any_name_of_a_setting_is_stored(project):
@@ -58,3 +63,10 @@ def test_keep_models_frees_the_disk_in_a_folder_named_like_a_url(new_project, mo
     monkeypatch.chdir(folder)
     new_project.sweep("reducer.k=2,20", "keep_models=1")
     assert len(list(folder.rglob("MLmodel"))) == 1
+
+
+def test_mlflows_default_experiment_follows_a_move(new_project, tmp_path, monkeypatch):
+    new_project.sweep("reducer.k=2", "experiment=Default")
+    monkeypatch.chdir(shutil.move(new_project.folder, tmp_path / "moved"))
+    assert latest_sweep(Store()).artifact_uri.startswith((tmp_path / "moved").as_uri())
+    assert "Fitted 0 trials" in new_project.sweep("reducer.k=2", "experiment=Default").out

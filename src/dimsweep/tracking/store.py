@@ -105,8 +105,17 @@ class Store:
         return None
 
     def open_experiment(self, name: str) -> str:
-        if (found := self.find_experiment(name)) is not None:
-            return found
+        found = self.find_experiment(name)
+        if found is None:
+            found = self._create_experiment(name)
+        if self.file:  # MLflow makes `Default` itself, and it too must follow a move
+            experiment, home = self.client.get_experiment(found), self.file.artifacts.as_uri()
+            at_home = experiment.artifact_location.startswith(f"{home}/")
+            if at_home and HOME_TAG not in experiment.tags:
+                self.client.set_experiment_tag(found, HOME_TAG, home)
+        return found
+
+    def _create_experiment(self, name: str) -> str:
         from mlflow.exceptions import MlflowException
 
         client, location = self.client, None
