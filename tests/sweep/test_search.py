@@ -113,3 +113,12 @@ def test_arms_that_overlap_fit_their_shared_setting_once(project):
     project.write("sweeps/two.yaml", 'arms: {a: ["reducer.k=4,8"], b: ["reducer.k=8,16"]}')
     project.sweep("sweep=two", "reducer=autoencoder", "reducer.epochs=2", "search.trials=9")
     assert sorted(run.data.metrics["k"] for run in project.runs()) == [4, 8, 16]
+
+
+def test_a_resumed_qmc_search_goes_on_along_its_sequence(project):
+    space = ("reducer.k=2", "classifier.C=interval(0.1, 10)", "search.sampler=qmc")
+    project.sweep(*space, "search.trials=8")
+    project.sweep(*space, "search.trials=12")
+    resumed = [trial.params for trial in study_of(project).trials]
+    project.sweep(*space, "search.trials=12", "experiment=at once")
+    assert [trial.params for trial in study_of(project).trials] == resumed

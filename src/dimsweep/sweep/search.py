@@ -72,10 +72,14 @@ class Proposer:
     def budget(self) -> float:
         return min(self._search.trials or float("inf"), self._size)
 
+    @property
+    def _is_sequence(self) -> bool:
+        return isinstance(self._study.sampler, optuna.samplers.QMCSampler)
+
     def _reseed(self) -> int:
         """By position, so that a resumed search goes on instead of replaying its start."""
         seed = int(digest(self._search.seed, self.proposed)[:7], 16)
-        if self.proposed == 0 or not isinstance(self._study.sampler, optuna.samplers.QMCSampler):
+        if self.proposed == 0 or not self._is_sequence:
             self._study.sampler = optuna_part("sampler", self._search.sampler, seed=seed)
         return seed
 
@@ -97,7 +101,9 @@ class Proposer:
         return trial, number, values
 
     def _unseen(self, chance: random.Random) -> Proposal:
-        for _ in range(SAMPLER_ATTEMPTS):
+        # A resumed QMC sequence starts again, and must first pass what was restored.
+        replayed = len(self._seen) if self._is_sequence else 0
+        for _ in range(SAMPLER_ATTEMPTS + replayed):
             trial = self._study.ask()
             try:
                 with warnings.catch_warnings(action="ignore"):
