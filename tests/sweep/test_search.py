@@ -122,3 +122,28 @@ def test_a_resumed_qmc_search_goes_on_along_its_sequence(project):
     resumed = [trial.params for trial in study_of(project).trials]
     project.sweep(*space, "search.trials=12", "experiment=at once")
     assert [trial.params for trial in study_of(project).trials] == resumed
+
+
+def test_choices_that_python_cannot_tell_apart_are_all_searched(project):
+    space = ("reducer.k=2", "classifier.C=interval(0.1, 10)", "+share=1,1.0,nan")
+    project.sweep(*space, "search.trials=12", "search.sampler=random")
+    assert {run.data.params["share"] for run in project.runs()} == {"1", "1.0", "nan"}
+    assert {trial.params["share"] for trial in study_of(project).trials} == {"1", "1.0", "nan"}
+
+
+def test_one_setting_may_be_whole_in_one_option_and_not_in_another(project):
+    project.write("conf/classifier/own.yaml", "_target_: loose.Loose\ndegree: 3")
+    project.write(
+        "loose.py",
+        """
+        from sklearn.neighbors import NearestCentroid
+
+        class Loose(NearestCentroid):
+            def __init__(self, degree=3):
+                super().__init__()
+                self.degree = degree
+        """,
+    )
+    space = ("reducer.k=2", "classifier=svm,own", "classifier.degree=interval(1,3)")
+    project.sweep(*space, "search.trials=6")
+    assert {run.data.params["classifier"] for run in project.runs()} == {"svm", "own"}

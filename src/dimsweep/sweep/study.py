@@ -27,15 +27,28 @@ class Space:
         keys = [key for key in keys if len({one.get(key) for one in described}) > 1]
         self._choice = "+".join(keys)
         self._labels = ["+".join(one.get(key, "") for key in keys) for one in described]
+        # Optuna holds a name to one distribution, and interval(1,3) is whole only in some options.
+        domains: dict[str, set[str]] = {}
+        for branch in branches:
+            for key, axis in branch.axes.items():
+                domains.setdefault(self._typed(branch, key), set()).add(repr(axis.domain))
+        self._clashing = {name for name, kinds in domains.items() if len(kinds) > 1}
 
-    def _name(self, branch: Branch, key: str) -> str:
+    def _typed(self, branch: Branch, key: str) -> str:
         typed = branch.axes[key].override.key
         return f"{branch.arm}/{typed}" if self._several_arms else typed
+
+    def _name(self, number: int, key: str) -> str:
+        name = self._typed(self.branches[number], key)
+        return f"{self._labels[number]}/{name}" if name in self._clashing else name
 
     def params(self, number: int, values: dict[str, Any]) -> dict[str, Any]:
         branch = self.branches[number]
         choice = {self._choice: self._labels[number]} if self._choice else {}
-        return choice | {self._name(branch, key): _storable(value) for key, value in values.items()}
+        return choice | {
+            self._name(number, key): _storable(branch.axes[key].domain, value)
+            for key, value in values.items()
+        }
 
     def suggest(self, trial: optuna.Trial) -> tuple[int, dict[str, Any]]:
         number = 0
@@ -43,18 +56,27 @@ class Space:
             number = self._labels.index(trial.suggest_categorical(self._choice, self._labels))
         branch = self.branches[number]
         return number, {
-            key: _suggest(trial, self._name(branch, key), axis.domain)
+            key: _suggest(trial, self._name(number, key), axis.domain)
             for key, axis in branch.axes.items()
         }
 
 
-def _storable(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, list | dict) else value
+def _choices(domain: Choices) -> list[Any]:
+    """Optuna finds a choice with ==, which confuses 1, 1.0 and True, and never finds NaN."""
+    plain = [json.dumps(value) if isinstance(value, list | dict) else value for value in domain]
+    distinct = len({value for value in plain if value == value}) == len(plain)
+    return plain if distinct else [repr(value) for value in domain]
+
+
+def _storable(domain: Domain, value: Any) -> Any:
+    if not isinstance(domain, Choices):
+        return value
+    return _choices(domain)[[repr(choice) for choice in domain].index(repr(value))]
 
 
 def _suggest(trial: optuna.Trial, name: str, domain: Domain) -> Any:
     if isinstance(domain, Choices):
-        choices = [_storable(value) for value in domain]
+        choices = _choices(domain)
         return domain.values[choices.index(trial.suggest_categorical(name, choices))]
     if isinstance(domain, Interval):
         return trial.suggest_float(name, domain.low, domain.high, log=domain.log)
