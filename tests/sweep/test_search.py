@@ -147,3 +147,19 @@ def test_one_setting_may_be_whole_in_one_option_and_not_in_another(project):
     space = ("reducer.k=2", "classifier=svm,own", "classifier.degree=interval(1,3)")
     project.sweep(*space, "search.trials=6")
     assert {run.data.params["classifier"] for run in project.runs()} == {"svm", "own"}
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        ["search.sampler=optuna.samplers.BruteForceSampler"],
+        ["search.sampler=optuna.pruners.MedianPruner"],
+        ["search.pruner=optuna.samplers.TPESampler"],
+        ["search.sampler={_target_:5}"],
+        ["search.sampler=cmaes", "search.metric=[val/f1_macro,k]"],
+    ],
+)
+def test_an_unusable_sampler_or_pruner_is_refused_before_any_run(project, choice):
+    refusal = project.sweep("reducer.k=2:4", "search.trials=3", *choice, status=2).err
+    assert choice[0].split("=")[0] in refusal
+    assert not project.runs("sweep")

@@ -19,20 +19,22 @@ from dimsweep.sweep.study import Space, new_study, tell
 from dimsweep.tracking.records import Run
 
 SAMPLER_ATTEMPTS = 4
+# These stop their study from within, and a plain sweep already visits a whole grid.
+EXHAUSTIVE = (optuna.samplers.GridSampler, optuna.samplers.BruteForceSampler)
 Proposal = tuple[optuna.Trial, int, dict[str, Any]]  # with its branch and values
 
 
 def optuna_part(kind: str, choice: Any, **offered: Any) -> Any:
     """A sampler or pruner, from its short name, its import path, or a config with a `_target_`."""
     config = dict(choice) if isinstance(choice, dict) else {"_target_": str(choice)}
-    target = config.setdefault("_target_", "")
+    target = config["_target_"] = str(config.get("_target_", ""))
+    module = getattr(optuna, f"{kind}s")
     if "." not in target:
-        module = getattr(optuna, f"{kind}s")
         classes = (name for name in module.__all__ if name.endswith(kind.title()))
-        known = {name.lower().removesuffix(kind): name for name in classes if "Base" not in name}
-        # These two stop their study from within, and a plain sweep already visits a whole grid.
         known = {
-            short: name for short, name in known.items() if short not in ("grid", "bruteforce")
+            name.lower().removesuffix(kind): name
+            for name in classes
+            if "Base" not in name and getattr(module, name) not in EXHAUSTIVE
         }
         short = target.lower().removesuffix(kind).replace("_", "").replace("-", "")
         if short not in known:
@@ -44,11 +46,16 @@ def optuna_part(kind: str, choice: Any, **offered: Any) -> Any:
         ):
             make = instantiate(config, _partial_=True, _convert_="all")
             accepted = signature(make).parameters.keys() - make.keywords.keys()
-            return make(**{key: value for key, value in offered.items() if key in accepted})
+            part = make(**{key: value for key, value in offered.items() if key in accepted})
     except (HydraException, ImportError, TypeError, ValueError) as error:
         raise InputError(
             f"Cannot build search.{kind}: {one_line(error.__cause__ or error)}"
         ) from None
+    if not isinstance(part, getattr(module, f"Base{kind.title()}")):
+        raise InputError(f"search.{kind}={target} is not an Optuna {kind}.")
+    if isinstance(part, EXHAUSTIVE):
+        raise InputError(f"search.{kind}={target} visits a whole grid. Leave out search.trials.")
+    return part
 
 
 class Proposer:
@@ -112,6 +119,8 @@ class Proposer:
                 raise InputError(
                     f"search.sampler needs another package: {one_line(error)}"
                 ) from None
+            except ValueError as error:  # such as CMA-ES with two objectives
+                raise InputError(f"search.sampler cannot search this: {one_line(error)}") from None
             if digest(number, values) not in self._seen:
                 return trial, number, values
             self._study.tell(trial, state=TrialState.FAIL)
