@@ -82,6 +82,11 @@ def test_width_is_another_name_for_k():
         ("sweep=pca", "pca_k"),
         ("~seed", "cannot be removed"),
         ("hydra/launcher=joblib", "workers=N"),
+        ("reducer.k=range(1,inf)", "finite"),
+        ("reducer.k=interval(1,inf)", "finite"),
+        ("experiment=caf\udce9", "UTF-8"),
+        ("register=..x", "MLflow can use"),
+        ("register=why?@best", "MLflow can use"),
     ],
 )
 def test_mistakes_get_one_line(overrides, message):

@@ -15,6 +15,7 @@ CHOICES = {
     "code_scaling": ("none", "standard"),
 }
 MAX_REPEATS = 1000
+_STORABLE = r"[^\x00\ud800-\udfff]"  # a character that every database takes
 
 
 def check_settings(settings: SweepSettings) -> None:
@@ -35,8 +36,10 @@ def check_settings(settings: SweepSettings) -> None:
         raise InputError("Give workers=N or cluster=ADDRESS, not both.")
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", settings.device):
         raise InputError(f"device={settings.device} must be auto, cpu, cuda or cuda:N.")
-    if not 0 < len(settings.experiment.strip()) <= 256:
-        raise InputError("experiment needs a name of 1 to 256 characters.")
+    if not settings.experiment.strip() or not re.fullmatch(
+        f"{_STORABLE}{{1,256}}", settings.experiment
+    ):
+        raise InputError("experiment needs a name of 1 to 256 characters, in UTF-8.")
     if settings.register is not None and not re.fullmatch(
         r"[^/:@]{1,256}(@(?!latest$|v\d+$)[\w-]{1,255})?", settings.register, re.ASCII | re.I
     ):
@@ -44,7 +47,18 @@ def check_settings(settings: SweepSettings) -> None:
             f"register={settings.register} must be NAME@ALIAS, as in faces@champion. "
             "MLflow reserves the aliases latest and v1, v2, ..."
         )
+    if settings.register is not None:
+        _check_model_name(settings.register.partition("@")[0])
     _check_metrics([str(metric) for metric in search.metrics])
+
+
+def _check_model_name(name: str) -> None:
+    """MLflow refuses some names only once the sweep is over, and cannot load others by URI."""
+    if not re.fullmatch(f"{_STORABLE}+", name) or re.search(r"^(\s*|\.)$|^\.\.|[?\t\r\n]", name):
+        raise InputError(
+            f"register={name!r} is not a name that MLflow can use. "
+            "Begin it with a letter, and leave out '?'."
+        )
 
 
 def _check_metrics(metrics: list[str]) -> None:

@@ -58,6 +58,9 @@ class Override:
             return Choices([self.value])  # a name or path with characters that Hydra has no use for
         value: Any = parsed._value
         log = "log" in getattr(value, "tags", ())
+        ends = (getattr(value, name, 0) for name in ("start", "stop", "end", "step"))
+        if not all(abs(end) < math.inf for end in ends):  # Hydra takes inf and nan for numbers
+            raise InputError(f"{self.text} needs finite numbers.")
         if isinstance(value, types.IntervalSweep):
             return self._interval(value.start or 0, value.end or 0, whole=whole, log=log)
         if isinstance(value, types.RangeSweep):
