@@ -118,7 +118,7 @@ class TrialLog:
             if isinstance(outcome, Result):
                 from dimsweep.tracking.trial_files import write_result
 
-                write_result(outcome, self._about.name, folder)
+                write_result(outcome, self.run.name, folder)
                 write_model(outcome.model, self._about.extras, self.run.id, folder / "model")
             elif outcome and outcome.traceback:
                 text = without_passwords(outcome.traceback)
