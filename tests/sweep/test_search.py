@@ -163,3 +163,16 @@ def test_an_unusable_sampler_or_pruner_is_refused_before_any_run(project, choice
     refusal = project.sweep("reducer.k=2:4", "search.trials=3", *choice, status=2).err
     assert choice[0].split("=")[0] in refusal
     assert not project.runs("sweep")
+
+
+def test_a_search_resumes_from_a_tag_that_holds_a_mapping_as_json(project):
+    search = ("reducer.k=2", "classifier.class_weight={0:2},{0:3}")
+    project.sweep(*search, "search.trials=1")
+    (sweep,), (run,) = project.runs("sweep"), project.runs()
+    tag = f"dimsweep.sweep.{sweep.info.run_id}"
+    place = json.loads(run.data.tags[tag])
+    del place["digests"]
+    weight = int(run.data.params["classifier.class_weight.0"])
+    place["values"] = {"classifier.class_weight": {"0": weight}}
+    project.client.set_tag(run.info.run_id, tag, json.dumps(place))
+    assert "Fitted 1 trial, reused 1" in project.sweep(*search, "search.trials=2").out

@@ -1,7 +1,7 @@
 """The Optuna study that records a sweep. It is rebuilt from MLflow at every start."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ class Space:
         branch = self.branches[number]
         choice = {self._choice: self._labels[number]} if self._choice else {}
         return choice | {
-            self._name(number, key): _storable(branch.axes[key].domain, value)
+            self._name(number, key): _spelling(branch.axes[key].domain)(value)
             for key, value in values.items()
         }
 
@@ -61,22 +61,21 @@ class Space:
         }
 
 
-def _choices(domain: Choices) -> list[Any]:
+def _plain(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def _spelling(domain: Domain) -> Callable[[Any], Any]:
     """Optuna finds a choice with ==, which confuses 1, 1.0 and True, and never finds NaN."""
-    plain = [json.dumps(value) if isinstance(value, list | dict) else value for value in domain]
-    distinct = len({value for value in plain if value == value}) == len(plain)
-    return plain if distinct else [repr(value) for value in domain]
-
-
-def _storable(domain: Domain, value: Any) -> Any:
     if not isinstance(domain, Choices):
-        return value
-    return _choices(domain)[[repr(choice) for choice in domain].index(repr(value))]
+        return _plain
+    findable = {_plain(value) for value in domain if value == value}
+    return _plain if len(findable) == domain.size else repr
 
 
 def _suggest(trial: optuna.Trial, name: str, domain: Domain) -> Any:
     if isinstance(domain, Choices):
-        choices = _choices(domain)
+        choices = list(map(_spelling(domain), domain))
         return domain.values[choices.index(trial.suggest_categorical(name, choices))]
     if isinstance(domain, Interval):
         return trial.suggest_float(name, domain.low, domain.high, log=domain.log)
