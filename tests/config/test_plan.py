@@ -82,6 +82,11 @@ def test_width_is_another_name_for_k():
         ("sweep=pca", "pca_k"),
         ("~seed", "cannot be removed"),
         ("hydra/launcher=joblib", "workers=N"),
+        ("reducer.k=range(1,inf)", "finite"),
+        ("reducer.k=interval(1,inf)", "finite"),
+        ("experiment=caf\udce9", "UTF-8"),
+        ("register=..x", "MLflow can use"),
+        ("register=why?@best", "MLflow can use"),
     ],
 )
 def test_mistakes_get_one_line(overrides, message):
@@ -143,3 +148,10 @@ def test_hydras_flags(new_project):
     assert yaml.safe_load(printed)["note"] == "hi"
     helped = new_project.run("train", "--help", "reducer=autoencoder", *flags).out
     assert all(word in helped for word in ("My own", "activation", "fashion_study", "keep_models"))
+
+
+def test_a_published_entry_must_fit_in_a_tag(new_project):
+    metrics = {f"test/f1/class {number}": 0.5 for number in range(300)}
+    new_project.write("sweeps/long.yaml", yaml.safe_dump({"published": [{"metrics": metrics}]}))
+    with pytest.raises(InputError, match="Split it"):
+        plan("sweep=long")

@@ -113,3 +113,66 @@ def test_arms_that_overlap_fit_their_shared_setting_once(project):
     project.write("sweeps/two.yaml", 'arms: {a: ["reducer.k=4,8"], b: ["reducer.k=8,16"]}')
     project.sweep("sweep=two", "reducer=autoencoder", "reducer.epochs=2", "search.trials=9")
     assert sorted(run.data.metrics["k"] for run in project.runs()) == [4, 8, 16]
+
+
+def test_a_resumed_qmc_search_goes_on_along_its_sequence(project):
+    space = ("reducer.k=2", "classifier.C=interval(0.1, 10)", "search.sampler=qmc")
+    project.sweep(*space, "search.trials=8")
+    project.sweep(*space, "search.trials=12")
+    resumed = [trial.params for trial in study_of(project).trials]
+    project.sweep(*space, "search.trials=12", "experiment=at once")
+    assert [trial.params for trial in study_of(project).trials] == resumed
+
+
+def test_choices_that_python_cannot_tell_apart_are_all_searched(project):
+    space = ("reducer.k=2", "classifier.C=interval(0.1, 10)", "+share=1,1.0,nan")
+    project.sweep(*space, "search.trials=12", "search.sampler=random")
+    assert {run.data.params["share"] for run in project.runs()} == {"1", "1.0", "nan"}
+    assert {trial.params["share"] for trial in study_of(project).trials} == {"1", "1.0", "nan"}
+
+
+def test_one_setting_may_be_whole_in_one_option_and_not_in_another(project):
+    project.write("conf/classifier/own.yaml", "_target_: loose.Loose\ndegree: 3")
+    project.write(
+        "loose.py",
+        """
+        from sklearn.neighbors import NearestCentroid
+
+        class Loose(NearestCentroid):
+            def __init__(self, degree=3):
+                super().__init__()
+                self.degree = degree
+        """,
+    )
+    space = ("reducer.k=2", "classifier=svm,own", "classifier.degree=interval(1,3)")
+    project.sweep(*space, "search.trials=6")
+    assert {run.data.params["classifier"] for run in project.runs()} == {"svm", "own"}
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        ["search.sampler=optuna.samplers.BruteForceSampler"],
+        ["search.sampler=optuna.pruners.MedianPruner"],
+        ["search.pruner=optuna.samplers.TPESampler"],
+        ["search.sampler={_target_:5}"],
+        ["search.sampler=cmaes", "search.metric=[val/f1_macro,k]"],
+    ],
+)
+def test_an_unusable_sampler_or_pruner_is_refused_before_any_run(project, choice):
+    refusal = project.sweep("reducer.k=2:4", "search.trials=3", *choice, status=2).err
+    assert choice[0].split("=")[0] in refusal
+    assert not project.runs("sweep")
+
+
+def test_a_search_resumes_from_a_tag_that_holds_a_mapping_as_json(project):
+    search = ("reducer.k=2", "classifier.class_weight={0:2},{0:3}")
+    project.sweep(*search, "search.trials=1")
+    (sweep,), (run,) = project.runs("sweep"), project.runs()
+    tag = f"dimsweep.sweep.{sweep.info.run_id}"
+    place = json.loads(run.data.tags[tag])
+    del place["digests"]
+    weight = int(run.data.params["classifier.class_weight.0"])
+    place["values"] = {"classifier.class_weight": {"0": weight}}
+    project.client.set_tag(run.info.run_id, tag, json.dumps(place))
+    assert "Fitted 1 trial, reused 1" in project.sweep(*search, "search.trials=2").out

@@ -1,7 +1,7 @@
 """The Optuna study that records a sweep. It is rebuilt from MLflow at every start."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +27,28 @@ class Space:
         keys = [key for key in keys if len({one.get(key) for one in described}) > 1]
         self._choice = "+".join(keys)
         self._labels = ["+".join(one.get(key, "") for key in keys) for one in described]
+        # Optuna holds a name to one distribution, and interval(1,3) is whole only in some options.
+        domains: dict[str, set[str]] = {}
+        for branch in branches:
+            for key, axis in branch.axes.items():
+                domains.setdefault(self._typed(branch, key), set()).add(repr(axis.domain))
+        self._clashing = {name for name, kinds in domains.items() if len(kinds) > 1}
 
-    def _name(self, branch: Branch, key: str) -> str:
+    def _typed(self, branch: Branch, key: str) -> str:
         typed = branch.axes[key].override.key
         return f"{branch.arm}/{typed}" if self._several_arms else typed
+
+    def _name(self, number: int, key: str) -> str:
+        name = self._typed(self.branches[number], key)
+        return f"{self._labels[number]}/{name}" if name in self._clashing else name
 
     def params(self, number: int, values: dict[str, Any]) -> dict[str, Any]:
         branch = self.branches[number]
         choice = {self._choice: self._labels[number]} if self._choice else {}
-        return choice | {self._name(branch, key): _storable(value) for key, value in values.items()}
+        return choice | {
+            self._name(number, key): _spelling(branch.axes[key].domain)(value)
+            for key, value in values.items()
+        }
 
     def suggest(self, trial: optuna.Trial) -> tuple[int, dict[str, Any]]:
         number = 0
@@ -43,18 +56,26 @@ class Space:
             number = self._labels.index(trial.suggest_categorical(self._choice, self._labels))
         branch = self.branches[number]
         return number, {
-            key: _suggest(trial, self._name(branch, key), axis.domain)
+            key: _suggest(trial, self._name(number, key), axis.domain)
             for key, axis in branch.axes.items()
         }
 
 
-def _storable(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | dict) else value
+
+
+def _spelling(domain: Domain) -> Callable[[Any], Any]:
+    """Optuna finds a choice with ==, which confuses 1, 1.0 and True, and never finds NaN."""
+    if not isinstance(domain, Choices):
+        return _plain
+    findable = {_plain(value) for value in domain if value == value}
+    return _plain if len(findable) == domain.size else repr
 
 
 def _suggest(trial: optuna.Trial, name: str, domain: Domain) -> Any:
     if isinstance(domain, Choices):
-        choices = [_storable(value) for value in domain]
+        choices = list(map(_spelling(domain), domain))
         return domain.values[choices.index(trial.suggest_categorical(name, choices))]
     if isinstance(domain, Interval):
         return trial.suggest_float(name, domain.low, domain.high, log=domain.log)
