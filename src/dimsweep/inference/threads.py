@@ -1,10 +1,12 @@
 """Shares the cores between BLAS and threads of our own."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,8 +15,17 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 
-# While BLAS is held to one thread: how many threads this one may start in its place.
-_cores: ContextVar[int] = ContextVar("cores", default=0)
+
+@dataclass(frozen=True)
+class _Crew:
+    """The threads that work in the place of BLAS's, beside the one that owns them."""
+
+    size: int
+    pool: ThreadPoolExecutor
+
+
+_crew: ContextVar[_Crew | None] = ContextVar("crew", default=None)
+_sharing: ContextVar[bool] = ContextVar("sharing", default=False)
 
 
 @cache
@@ -28,30 +39,49 @@ def one_blas_thread(when: bool = True) -> Iterator[None]:
     """BLAS threads spin while they wait for one another. Over many small calls they gain nothing,
     and when another program takes a core they make the work fifty times slower.
     """
-    if not when:
+    if not when or _crew.get():
         yield
         return
     libraries = _blas("scipy.linalg.blas" in sys.modules)
-    counts = (library["num_threads"] for library in libraries.info())
-    token = _cores.set(_cores.get() or max(counts, default=1))
-    try:
-        with libraries.limit(limits=1):
+    cores = max((library["num_threads"] for library in libraries.info()), default=1)
+    # The pool starts threads only when it is given work, and keeps them for the calls that follow.
+    with libraries.limit(limits=1), ThreadPoolExecutor(max(1, cores - 1)) as pool:
+        token = _crew.set(_Crew(cores - 1, pool))
+        try:
             yield
-    finally:
-        _cores.reset(token)
+        finally:
+            _crew.reset(token)
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Map on as many threads as BLAS may use, each with one BLAS thread."""
+    waiting = deque(enumerate(items))
+    if len(waiting) < 2 or _sharing.get():
+        return [function(item) for _, item in waiting]
+    results: dict[int, R] = {}
 
-    def alone(item: T) -> R:
-        _cores.set(1)
-        with one_blas_thread():  # some builds of BLAS keep a limit for each thread
-            return function(item)
+    def work() -> None:
+        token = _sharing.set(True)
+        try:
+            with one_blas_thread():  # some builds of BLAS keep a limit for each thread
+                for number, item in _drain(waiting):
+                    results[number] = function(item)
+        finally:
+            waiting.clear()  # after an error or Ctrl-C, the others stop too
+            _sharing.reset(token)
 
-    items = list(items)
-    with one_blas_thread(len(items) > 1):
-        if len(items) < 2 or _cores.get() == 1:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(_cores.get()) as threads:
-            return list(threads.map(alone, items))
+    with one_blas_thread():
+        crew = _crew.get()
+        assert crew
+        helpers = [crew.pool.submit(work) for _ in range(min(crew.size, len(waiting) - 1))]
+        work()
+        for helper in helpers:
+            if not helper.cancel():  # on a busy machine it may not have started
+                helper.result()
+    return [results[number] for number in range(len(results))]
+
+
+def _drain(queue: deque[T]) -> Iterator[T]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()

@@ -1,5 +1,7 @@
 """The objective: weighted mean log-loss plus an L2 penalty on all but the intercept."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
@@ -11,13 +13,19 @@ from dimsweep.inference.threads import in_threads
 # cost more than the product itself.
 SMALL_PRODUCT = 900_000
 MIN_TILE_ROWS = 32
-# A part's rows are used twice in each evaluation, and should still be in the cache the second time.
-PART_CELLS = 1 << 21
+PART_CELLS = 1 << 22  # enough work to be worth handing to another thread
+
+
+@dataclass(frozen=True)
+class Point:
+    weights: Array  # (1 + features, classes), with the intercept first
+    logits: Sequence[Array]  # (classes, rows) for each part of the rows
+    residuals: Sequence[Array]  # the loss's derivative by each logit
+    objective: float
+    slope: float  # along the line that led here
 
 
 class Problem:
-    """Weights are (1 + features, classes), with the intercept first. Odds are (classes, rows)."""
-
     def __init__(self, X: Array, labels: Array, row_weights: Array, C: float) -> None:
         self.rows, features = X.shape
         self.classes = int(labels.max()) + 1
@@ -35,7 +43,7 @@ class Problem:
         # Cut by size and not by the cores, so that every machine adds up the same sums.
         self._parts = [
             _Part(self.design[rows], labels[rows], self.shares[rows], self.classes)
-            for rows in blocks(self.rows, 1 + features + 4 * self.classes, PART_CELLS)
+            for rows in blocks(self.rows, 1 + features + 12 * self.classes, PART_CELLS)
         ]
 
     @cached_property
@@ -45,19 +53,40 @@ class Problem:
         inverse = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 1e-30)
         return in_blocks(lambda rows: np.square(rows) @ inverse, self.design, len(inverse))
 
-    def probabilities(self, weights: Array) -> Array:
+    def logits(self, weights: Array) -> list[Array]:
         narrow = np.ascontiguousarray(weights, dtype=self.design.dtype)
-        return np.hstack(in_threads(lambda part: part.softmax(narrow)[1], self._parts))
+        return in_threads(lambda part: part.logits(narrow), self._parts)
 
-    def evaluate(self, weights: Array) -> tuple[float, Array]:
-        """The objective and its gradient."""
-        narrow = np.ascontiguousarray(weights, dtype=self.design.dtype)
-        losses, slopes = zip(*in_threads(lambda p: p.evaluate(narrow), self._parts), strict=True)
-        gradient = self.penalty * weights
-        objective = sum(losses) + np.vdot(gradient, weights) / 2
-        gradient += reduce(np.add, slopes).T
+    def origin(self) -> Point:
+        """Zero weights, as the start of a line."""
+        logits = [np.zeros((self.classes, part.rows), self.design.dtype) for part in self._parts]
+        return Point(np.zeros((self.design.shape[1], self.classes)), logits, logits, np.inf, 0)
+
+    def along(self, point: Point, direction: Array, shift: list[Array], length: float) -> Point:
+        """`shift` holds the direction's logits. They are linear, so no product is needed."""
+
+        def move(n: int) -> tuple[Array, Array, float, float]:
+            logits = shift[n] * length
+            logits += point.logits[n]
+            loss, residuals = self._parts[n].evaluate(logits)
+            return logits, residuals, loss, float(np.vdot(residuals, shift[n]))
+
+        logits, residuals, losses, slopes = zip(*in_threads(move, range(len(shift))), strict=True)
+        weights = point.weights + length * direction
+        pull = self.penalty * weights
+        objective = sum(losses) + np.vdot(pull, weights) / 2
+        return Point(weights, logits, residuals, objective, sum(slopes) + np.vdot(pull, direction))
+
+    def gradient(self, point: Point) -> Array:
+        pairs = zip(self._parts, point.residuals, strict=True)
+        by_class = reduce(np.add, in_threads(lambda pair: pair[0].gradient(pair[1]), pairs))
+        gradient: Array = by_class.T + self.penalty * point.weights
         # A shift of all classes at once changes no probability; rounding must not drift that way.
-        return float(objective), gradient - gradient.mean(axis=1, keepdims=True)
+        return np.asarray(gradient - gradient.mean(axis=1, keepdims=True))
+
+    def probabilities(self, point: Point) -> Array:
+        pairs = zip(self._parts, point.logits, strict=True)
+        return np.hstack(in_threads(lambda pair: pair[0].softmax(pair[1])[1], pairs))
 
 
 class _Part:
@@ -69,16 +98,19 @@ class _Part:
         size = min(rows, size - size % 16) if size >= MIN_TILE_ROWS else rows
         self._tiled = rows - rows % size
         self._tiles = design[: self._tiled].reshape(-1, size, width)
-        self._rest, self._shares = design[self._tiled :], shares
+        self.rows, self._rest, self._shares = rows, design[self._tiled :], shares
         self._true = labels * rows + np.arange(rows)
 
-    def softmax(self, weights: Array) -> tuple[float, Array]:
-        """These rows' share of the loss, and their probabilities."""
+    def logits(self, weights: Array) -> Array:
         classes = weights.shape[1]
-        odds = np.empty((classes, len(self._shares)), weights.dtype)
-        odds[:, : self._tiled] = (self._tiles @ weights).reshape(-1, classes).T
-        odds[:, self._tiled :] = (self._rest @ weights).T
-        odds -= odds.max(axis=0)
+        logits = np.empty((classes, self.rows), weights.dtype)
+        logits[:, : self._tiled] = (self._tiles @ weights).reshape(-1, classes).T
+        logits[:, self._tiled :] = (self._rest @ weights).T
+        return logits
+
+    def softmax(self, logits: Array) -> tuple[float, Array]:
+        """These rows' share of the loss, and their probabilities."""
+        odds = logits - logits.max(axis=0)
         true = odds.take(self._true)
         # Odds that underflow would become denormal numbers, which are slow to multiply.
         np.exp(np.maximum(odds, -40, out=odds), out=odds)
@@ -86,13 +118,17 @@ class _Part:
         odds /= total
         return float(((np.log(total) - true) * self._shares).sum(dtype=np.float64)), odds
 
-    def evaluate(self, weights: Array) -> tuple[float, Array]:
-        """These rows' share of the loss, and of its gradient as (classes, 1 + features)."""
-        loss, residuals = self.softmax(weights)
+    def evaluate(self, logits: Array) -> tuple[float, Array]:
+        """These rows' share of the loss, and its derivative by each logit."""
+        loss, residuals = self.softmax(logits)
         residuals.ravel()[self._true] -= 1
         residuals *= self._shares
+        return loss, residuals
+
+    def gradient(self, residuals: Array) -> Array:
+        """(classes, 1 + features)."""
         by_tile = residuals[:, : self._tiled].reshape(len(residuals), len(self._tiles), -1)
-        slope = (by_tile.swapaxes(0, 1) @ self._tiles).sum(axis=0, dtype=np.float64)
+        slope: Array = (by_tile.swapaxes(0, 1) @ self._tiles).sum(axis=0, dtype=np.float64)
         if len(self._rest):
             slope += residuals[:, self._tiled :] @ self._rest
-        return loss, slope
+        return slope

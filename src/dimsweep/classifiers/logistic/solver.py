@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dimsweep.classifiers.logistic.curvature import Dense, Factored
-from dimsweep.classifiers.logistic.problem import Problem
+from dimsweep.classifiers.logistic.problem import Point, Problem
 from dimsweep.inference.step import Array
 
 TOLERANCE = 1e-6  # on the objective's estimated distance from its minimum, relative
@@ -14,13 +14,6 @@ MEMORY = 20
 FACTORED_UPDATE_INTERVAL = 8
 
 Pair = tuple[Array, Array]  # a step, and the change of gradient over it
-
-
-@dataclass(frozen=True)
-class Point:
-    weights: Array
-    objective: float
-    gradient: Array
 
 
 @dataclass(frozen=True)
@@ -33,7 +26,8 @@ class Solution:
 
 
 def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: int) -> Solution:
-    point = Point(start, *problem.evaluate(start))
+    point = problem.along(problem.origin(), start, problem.logits(start), 1.0)
+    gradient = problem.gradient(point)
     pairs: deque[Pair] = deque(maxlen=MEMORY)
     factored: Factored | None = None
     objectives = [point.objective]
@@ -43,16 +37,16 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
     for iteration in range(max_iter):
         if iteration >= due:
             hessian = None  # frees its memory first
-            hessian = Dense.estimate(problem, problem.probabilities(point.weights))
+            hessian = Dense.estimate(problem, problem.probabilities(point))
             due = iteration + max(price, iteration / 4)
             pairs.clear()
         if hessian is None and (factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0):
             factored = factored or Factored(problem)
-            factored.update(problem.probabilities(point.weights))
+            factored.update(problem.probabilities(point))
         curvature = hessian or factored
         assert curvature is not None
-        direction = -_solve(point.gradient, pairs, curvature)
-        slope = float(np.vdot(point.gradient, direction))
+        direction = -_solve(gradient, pairs, curvature)
+        slope = float(np.vdot(gradient, direction))
         # The Newton decrement is only as good as the Hessian, so progress must have stalled too.
         window = 2 if hessian else max(10, iteration // 5)
         progress = objectives[-1 - window] - point.objective if iteration >= window else np.inf
@@ -64,10 +58,11 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
             return Solution(
                 point.weights, hessian, point.objective, iteration, -slope <= 10 * limit
             )
-        step, change = following.weights - point.weights, following.gradient - point.gradient
+        new_gradient = problem.gradient(following)
+        step, change = following.weights - point.weights, new_gradient - gradient
         if np.vdot(step, change) > 0:
             pairs.append((step, change))
-        point = following
+        point, gradient = following, new_gradient
         objectives.append(point.objective)
     return Solution(point.weights, hessian, point.objective, max_iter, False)
 
@@ -89,21 +84,20 @@ def _solve(gradient: Array, pairs: deque[Pair], curvature: Dense | Factored) -> 
 
 
 def _line_search(problem: Problem, point: Point, direction: Array, slope: float) -> Point | None:
+    shift = problem.logits(direction)
     best = None
     length, short, short_slope = 1.0, 0.0, slope
     long, long_slope = np.inf, 0.0
     for _ in range(20):
-        weights = point.weights + length * direction
-        tried = Point(weights, *problem.evaluate(weights))
-        new_slope = float(np.vdot(tried.gradient, direction))
+        tried = problem.along(point, direction, shift, length)
         if tried.objective < (best or point).objective:
             best = tried
-        if best is tried and abs(new_slope) <= 0.6 * -slope:
+        if best is tried and abs(tried.slope) <= 0.6 * -slope:
             break
-        if new_slope < 0:
-            short, short_slope = length, new_slope
+        if tried.slope < 0:
+            short, short_slope = length, tried.slope
         else:
-            long, long_slope = length, new_slope
+            long, long_slope = length, tried.slope
         if long == np.inf:
             length *= 3
         else:
