@@ -51,10 +51,12 @@ class Moments:
 
         features = X.shape[1]
         parts = blocks(len(X), features, cells=max(1 << 20, 8 * features**2))
-        sums, scatter = np.zeros(features), np.zeros((features, features))
-        for first, second in (in_threads if features < THREADED_SIZE else map)(products, parts):
+        small = features < THREADED_SIZE  # then there are many parts, and float64 costs little
+        sums, scatter = np.zeros(features), np.zeros((features,) * 2, float if small else dtype)
+        for first, second in (in_threads if small else map)(products, parts):
             sums += first
             scatter += second
         drift = sums / len(X)
-        scatter -= np.outer(sums, drift)
+        for block in blocks(features, features):
+            scatter[block] -= np.outer(sums[block], drift)
         return drift + shift * far, scatter

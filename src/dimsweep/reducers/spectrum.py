@@ -64,8 +64,7 @@ def _by_products(moments: Moments, leading: int | None) -> Axes:
         return _by_svd(moments.X - moments.mean)
     if features > rows:
         return _by_gram(moments.X - moments.mean, leading)
-    precision = np.float64 if features < THREADED_SIZE else moments.dtype
-    return _eigen(moments.scatter[1].astype(precision), leading)
+    return _eigen(moments.scatter[1], leading)
 
 
 def _by_svd(centred: Array) -> Axes:
@@ -92,12 +91,11 @@ def _by_gram(centred: Array, leading: int | None) -> Axes:
 
 
 def _eigen(symmetric: Array, leading: int | None) -> Axes:
-    """It may overwrite the matrix."""
     side, total = len(symmetric), float(symmetric.trace(dtype=np.float64))
     if leading and side >= max(THREADED_SIZE, ITERATED_SIDE * block_size(leading)):
         steps = 2 * side // block_size(leading)
         if found := leading_eigenpairs(symmetric.dot, side, leading, symmetric.dtype, steps):
             return *found, total
     with one_blas_thread(side < THREADED_SIZE):
-        values, vectors = eigh(symmetric.T, driver="evd", overwrite_a=True, check_finite=False)
+        values, vectors = eigh(symmetric.T, driver="evd", check_finite=False)
     return np.maximum(values[::-1], 0, dtype=np.float64), vectors.T[::-1], total

@@ -34,7 +34,11 @@ def _sample_size(problem: Problem) -> int:
 
 
 class Factored:
-    """Classes x features as a Kronecker product: rough, but small and quick for any size."""
+    """Classes x features as a Kronecker product: rough, but small and quick for any size.
+
+    Each class's features are centred on the rows that it is unsure of, which with many classes lie
+    far from the overall mean.
+    """
 
     def __init__(self, problem: Problem) -> None:
         rows = _sample(problem, problem.shares, _sample_size(problem))[:, 1:]
@@ -51,13 +55,16 @@ class Factored:
         values, self._class_axes = np.linalg.eigh(np.diag(coupling.sum(axis=1)) - coupling)
         values = np.maximum(values, values[1])
         self._stiffness = np.outer(self._variances, values) + self._problem.penalty + 1e-30
+        sums = ((weighted - weighted * probabilities) @ self._problem.design).T.astype(np.float64)
+        self._centres = sums[1:] / (sums[0] + 1e-300)  # (features, classes)
 
     def solve(self, gradient: Array) -> Array:
-        turned: Array = gradient @ self._class_axes
-        turned[1:] = self._axes.T @ turned[1:]
-        turned /= self._stiffness
+        turned = gradient.copy()
+        turned[1:] = self._axes.T @ (gradient[1:] - self._centres * gradient[0])
+        turned = (turned @ self._class_axes / self._stiffness) @ self._class_axes.T
         turned[1:] = self._axes @ turned[1:]
-        return np.asarray(turned @ self._class_axes.T)
+        turned[0] -= (self._centres * turned[1:]).sum(axis=0)
+        return np.asarray(turned - turned.mean(axis=1, keepdims=True))
 
 
 class Dense:
