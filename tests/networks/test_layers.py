@@ -127,14 +127,13 @@ def test_classification_trains_like_plain_torch(monitor):
 @pytest.mark.parametrize("size", [10, 250_000])  # the batched update, and torch's fused one
 def test_the_optimizer_is_adamw_at_any_size(size):
     random = torch.Generator().manual_seed(0)
-    ours = torch.randn(1, size, generator=random)
-    theirs = ours.clone().requires_grad_()
-    optimizer, reference = (
-        Optimizer("adam", ours, [0.1]),
-        torch.optim.AdamW([theirs], 0.01, weight_decay=0.1),
-    )
-    for _ in range(5):
-        theirs.grad = torch.randn(1, size, generator=random)
-        optimizer.step(ours, theirs.grad.clone(), torch.full((1, 1), 0.01))
+    layers = dense_layers([size // 2, 2], ["linear"], np.random.default_rng(0))
+    stack = Stack([layers], CPU)
+    theirs = stack.weights.clone().requires_grad_()
+    optimizer = Optimizer("adam", stack, [0.1])
+    reference = torch.optim.AdamW([theirs], 0.01, weight_decay=0.1)
+    for numbers in optimizer.schedule(np.full((5, 1), 0.01)):
+        theirs.grad = torch.randn(theirs.shape, generator=random)
+        optimizer.step(stack.cut(theirs.grad * 4), 0.25, numbers)
         reference.step()
-    torch.testing.assert_close(ours, theirs.detach())
+    torch.testing.assert_close(stack.weights, theirs.detach())

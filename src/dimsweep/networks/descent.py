@@ -7,10 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dimsweep.networks import replay
 from dimsweep.networks.learner import Learner
 from dimsweep.networks.objectives import Objective, Rows
 from dimsweep.networks.optimizer import Optimizer
 from dimsweep.networks.products import stacked
+from dimsweep.networks.replay import Replayed
 from dimsweep.networks.stack import Stack
 from dimsweep.networks.trainer import Training
 
@@ -25,11 +27,12 @@ class Descent(Training):
         self.learners, self.objective = list(learners), objective
         self.stack = Stack([learner.layers for learner in learners], self.place)
         decays = [plan.weight_decay for plan in plans]
-        self.optimizer = Optimizer(plans[0].solver, self.stack.weights.detach(), decays)
+        self.optimizer = Optimizer(plans[0].solver, self.stack, decays)
         self.generators = {
             learner: torch.Generator(self.place).manual_seed(int(learner.random.integers(2**63)))
             for learner in learners
         }
+        self.replayed: Replayed | None = None
 
     def on_train_epoch_start(self) -> None:
         rows = len(self.objective.training)
@@ -38,19 +41,24 @@ class Descent(Training):
             orders = orders[:1]
         self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)
         rates = [learner.plan.rates(self.current_epoch, self.steps) for learner in self.learners]
-        self.rates = self.stack.weights.new_tensor(np.transpose(rates))[:, :, None]
+        self.numbers = self.optimizer.schedule(np.transpose(rates))
+        if not self.replayed and (record := replay.recorder(self.place)):
+            self.replayed = Replayed(self._update, [g for _, g in self._with_generators()], record)
         # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
         self.losses = torch.empty(self.steps, len(self.learners), device=self.place)
 
     def training_step(self, step: int) -> None:
-        rows, index = self.objective.training, self.batches[step]
+        self.losses[step] = (self.replayed or self._update)(self.batches[step], self.numbers[step])
+
+    def _update(self, index: Tensor, numbers: Tensor) -> Tensor:
+        """One step on these rows. Returns each network's loss."""
+        rows = self.objective.training
         inputs = self.objective.inputs(rows, index)
         targets = self.objective.targets(rows, index, inputs)
         outputs = self.stack(self._noisy(inputs), self._dropped)
         loss, slope, factor = self.objective.loss(outputs.detach(), targets)
-        (gradient,) = torch.autograd.grad(outputs, self.stack.weights, slope)
-        self.optimizer.step(self.stack.weights.detach(), gradient.mul_(factor), self.rates[step])
-        self.losses[step] = loss
+        self.optimizer.step(torch.autograd.grad(outputs, self.stack.parts, slope), factor, numbers)
+        return loss
 
     def on_train_epoch_end(self) -> None:
         if self.current_epoch == 0:
@@ -63,6 +71,9 @@ class Descent(Training):
         going_on = map(Learner.end_epoch, self.learners, losses, held_out, self.stack.export())
         self._keep([index for index, goes_on in enumerate(going_on) if goes_on])
 
+    def on_train_end(self) -> None:
+        self.replayed = None  # the cycle would keep its graphs alive
+
     def _keep(self, indices: list[int]) -> None:
         if not indices:
             self.trainer.should_stop = True
@@ -70,6 +81,7 @@ class Descent(Training):
             self.learners = [self.learners[index] for index in indices]
             self.stack.keep(indices)
             self.optimizer.keep(indices)
+            self.replayed = None
 
     @torch.no_grad()
     def _losses_on(self, rows: Rows) -> list[float]:

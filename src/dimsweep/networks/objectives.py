@@ -48,7 +48,10 @@ class Objective:
         raise NotImplementedError
 
     def loss(self, outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, float]:
-        """Each network's mean loss, and its gradient in `outputs` as a tensor times a number."""
+        """Each network's mean loss, and its gradient in `outputs` as a tensor times a number.
+
+        It may overwrite both arguments.
+        """
         raise NotImplementedError
 
     def guessing_loss(self) -> float:
@@ -81,18 +84,22 @@ class Reconstruction(Objective):
 
     def loss(self, outputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, float]:
         share = 1 / (outputs.shape[1] * outputs.shape[2])
-        values = outputs.sigmoid() if self.output == "sigmoid" else outputs
-        errors = values - targets
         if self.kind == "bce":
             entropy = functional.softplus(outputs).addcmul_(outputs, targets, value=-1)
-            return entropy.mean(dim=(1, 2)), errors, share
+            return entropy.mean(dim=(1, 2)), outputs.sigmoid_().sub_(targets), share
+        # In place where it can be, since these are the widest tensors and the cache is small.
+        if self.output == "sigmoid":
+            own = targets.shape == outputs.shape
+            errors = torch.sub(outputs.sigmoid_(), targets, out=targets if own else None)
+        else:
+            errors = outputs.sub_(targets)
         if self.kind == "mae":
             loss, slope, factor = errors.abs().mean(dim=(1, 2)), errors.sign_(), share
         else:
             squares = torch.linalg.vector_norm(errors, dim=2).square_()
             loss, slope, factor = squares.sum(dim=1).mul_(share), errors, 2 * share
         if self.output == "sigmoid":
-            torch.ops.aten.sigmoid_backward.grad_input(slope, values, grad_input=slope)
+            torch.ops.aten.sigmoid_backward.grad_input(slope, outputs, grad_input=slope)
         return loss, slope, factor
 
     def guessing_loss(self) -> float:
@@ -101,7 +108,7 @@ class Reconstruction(Objective):
         targets = self.targets(rows, index, self.inputs(rows, index))
         mean = targets.mean(dim=1, keepdim=True)
         guess = mean.logit(eps=1e-3) if self.output == "sigmoid" else mean
-        return float(self.loss(guess.expand_as(targets), targets)[0])
+        return float(self.loss(guess.expand_as(targets).clone(), targets)[0])
 
 
 class Classification(Objective):

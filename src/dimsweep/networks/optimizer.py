@@ -1,8 +1,14 @@
 """AdamW and SGD with momentum, at a learning rate per network, which torch.optim lacks."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
+
+from dimsweep.inference.step import Array
+from dimsweep.networks.stack import Stack
 
 MOMENTUM = 0.9
 SMOOTHING = 0.999
@@ -11,48 +17,60 @@ FUSED_WEIGHTS = 200_000
 
 
 class Optimizer:
-    """Weights and gradients are (networks, weights); rates and decays are (networks, 1)."""
+    """Whatever differs between steps comes in as a tensor, so that a step can be replayed."""
 
-    def __init__(self, solver: str, weights: Tensor, decays: list[float]) -> None:
-        self.solver = solver
+    def __init__(self, solver: str, stack: Stack, decays: list[float]) -> None:
+        self.solver, self.stack, self.decays = solver, stack, decays
         self.steps = 0
-        self.mean = torch.zeros_like(weights)
-        self.square = torch.zeros_like(weights)
-        self.decays = weights.new_tensor(decays)[:, None] if any(decays) else None
+        self.mean = torch.zeros_like(stack.weights)
+        self.square = torch.zeros_like(stack.weights)
 
-    def step(self, weights: Tensor, gradient: Tensor, rates: Tensor) -> None:
-        """Update `weights` in place. The gradient is overwritten."""
-        self.steps += 1
-        if self.decays is not None:
-            weights.mul_(1 - rates * self.decays)
-        if self.solver == "sgd":
-            weights.addcmul_(self.mean.mul_(MOMENTUM).add_(gradient), rates, value=-1)
+    def schedule(self, rates: Array) -> Tensor:
+        """The `numbers` of the next steps, given their learning rates as (steps, networks)."""
+        done = self.steps + np.arange(len(rates))[:, None]
+        self.steps += len(rates)
+        # Both bias corrections are moved onto scalars, which saves passes over the weights.
+        correction = np.sqrt(1 - SMOOTHING ** (done + 1))
+        stride = rates * correction / (1 - MOMENTUM ** (done + 1))
+        numbers = np.broadcast_arrays(
+            rates, stride, EPSILON * correction, 1 - rates * self.decays, done
+        )
+        return self.mean.new_tensor(np.stack(numbers, axis=1)[..., None])
+
+    def step(self, gradients: Sequence[Tensor], factor: float, numbers: Tensor) -> None:
+        """Update the stack in place, by `factor` times the gradient of each of its parts."""
+        weights = self.stack.weights
+        rate, stride, epsilon, shrink, done = numbers
+        if any(self.decays):
+            weights.mul_(shrink)
+        if self.solver == "adam" and len(weights) == 1 and weights.numel() >= FUSED_WEIGHTS:
+            self._fused_step(gradients, factor, rate.squeeze(), done.squeeze())
             return
-        if len(weights) == 1 and weights.numel() >= FUSED_WEIGHTS:
-            self._fused_step(weights, gradient, rates)
+        gradient = torch.cat([part.flatten(1) for part in gradients], dim=1).mul_(factor)
+        if self.solver == "sgd":
+            weights.addcmul_(self.mean.mul_(MOMENTUM).add_(gradient), rate, value=-1)
             return
         self.mean.lerp_(gradient, 1 - MOMENTUM)
         self.square.lerp_(gradient.square_(), 1 - SMOOTHING)
-        # Both bias corrections are moved onto scalars, which saves passes over the weights.
-        correction = (1 - SMOOTHING**self.steps) ** 0.5
-        spread = torch.sqrt(self.square, out=gradient).add_(EPSILON * correction)
-        direction = torch.div(self.mean, spread, out=gradient)
-        weights.addcmul_(direction, rates, value=-correction / (1 - MOMENTUM**self.steps))
+        spread = torch.sqrt(self.square, out=gradient).add_(epsilon)
+        weights.addcmul_(torch.div(self.mean, spread, out=gradient), stride, value=-1)
 
-    def _fused_step(self, weights: Tensor, gradient: Tensor, rate: Tensor) -> None:
+    def _fused_step(
+        self, gradients: Sequence[Tensor], factor: float, rate: Tensor, done: Tensor
+    ) -> None:
         """The same update by torch's own kernel, which passes over the weights only once."""
         adam(
-            params=[weights],
-            grads=[gradient.contiguous()],
-            exp_avgs=[self.mean],
-            exp_avg_sqs=[self.square],
+            params=self.stack.cut(self.stack.weights),
+            grads=[part.contiguous().mul_(factor) for part in gradients],
+            exp_avgs=self.stack.cut(self.mean),
+            exp_avg_sqs=self.stack.cut(self.square),
             max_exp_avg_sqs=[],
-            state_steps=[weights.new_tensor(self.steps - 1)],
+            state_steps=list(done.repeat(len(gradients))),
             fused=True,
             amsgrad=False,
             beta1=MOMENTUM,
             beta2=SMOOTHING,
-            lr=rate.squeeze(),
+            lr=rate,
             weight_decay=0,
             eps=EPSILON,
             maximize=False,
@@ -60,4 +78,4 @@ class Optimizer:
 
     def keep(self, indices: list[int]) -> None:
         self.mean, self.square = self.mean[indices], self.square[indices]
-        self.decays = None if self.decays is None else self.decays[indices]
+        self.decays = [self.decays[index] for index in indices]

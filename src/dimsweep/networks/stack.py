@@ -44,7 +44,12 @@ class Stack:
                 blocks.append(block.reshape(len(block), -1))
             mask = _padded([np.ones_like(each.bias) for each in layers])
             self.masks.append(None if mask.all() else torch.tensor(mask[:, None], device=device))
-        self.weights = torch.tensor(np.hstack(blocks), device=device, requires_grad=True)
+        self._hold(torch.from_numpy(np.hstack(blocks)).to(device))
+
+    def _hold(self, weights: Tensor) -> None:
+        self.weights = weights
+        # Views with gradients of their own, which autograd would otherwise copy into one tensor.
+        self.parts = [part.detach().requires_grad_() for part in self.cut(weights)]
 
     def __call__(self, rows: Tensor, drop: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """(networks or 1, rows, features) -> (networks, rows, outputs).
@@ -52,9 +57,8 @@ class Stack:
         `drop` is applied to the inputs of the last layer but one.
         """
         rows = rows.expand(len(self.networks), -1, -1)
-        parts = self._parts(self.weights)
         for depth, layers in enumerate(zip(*self.networks, strict=True)):
-            weights, bias = parts[2 * depth : 2 * depth + 2]
+            weights, bias = self.parts[2 * depth : 2 * depth + 2]
             if drop and depth == len(self.masks) - 2:
                 rows = drop(rows)
             if isinstance(layers[0], Convolution):
@@ -69,7 +73,7 @@ class Stack:
 
     def export(self) -> list[list[Dense]]:
         """A copy of each network as it is now, without the padding."""
-        parts = [part.numpy() for part in self._parts(self.weights.detach().cpu())]
+        parts = [part.numpy() for part in self.cut(self.weights.cpu())]
         return [
             [
                 replace(
@@ -85,9 +89,10 @@ class Stack:
     def keep(self, indices: list[int]) -> None:
         self.networks = [self.networks[index] for index in indices]
         self.masks = [None if mask is None else mask[indices] for mask in self.masks]
-        self.weights = self.weights.detach()[indices].requires_grad_()
+        self._hold(self.weights[indices])
 
-    def _parts(self, weights: Tensor) -> list[Tensor]:
+    def cut(self, weights: Tensor) -> list[Tensor]:
+        """(networks, weights) -> each layer's weights, then its bias."""
         columns = weights.split([prod(shape) for shape in self.shapes], dim=1)
         return [part.view(-1, *shape) for part, shape in zip(columns, self.shapes, strict=True)]
 
