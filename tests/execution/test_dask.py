@@ -1,9 +1,14 @@
 """Real schedulers and workers, each in its own process and folder."""
 
 import os
+import platform
 import shutil
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack
+from pickle import dumps
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -96,6 +101,50 @@ def test_a_lost_scheduler_is_an_error_and_the_sweep_resumes(project, cluster):
     assert "Traceback" not in output
     project.write("go", "")
     assert "Fitted 2 trials, reused 2" in project.run(*command).out
+
+
+def test_a_sweep_outlives_a_restart_of_its_cluster(project, cluster):
+    from distributed import Client
+
+    overrides = (*project.scripted(), "classifier.n=1:3", "classifier.hold_at=2")
+    cluster.add_workers(1, code=project.folder)
+    process = project.start("train", "-m", *overrides, f"cluster={cluster.address}")
+    wait_for(lambda: len(project.fits()) == 2)
+    with Client(cluster.address, set_as_default=False) as client:
+        client.restart()
+    project.write("go", "")
+    project.finish(process)
+    assert project.statuses() == ["FINISHED"] * 3
+
+
+def test_a_result_that_cannot_be_read_is_an_error_and_not_a_hang(project, cluster, monkeypatch):
+    def unreadable(content):
+        raise ModuleNotFoundError("No module named 'elsewhere'")
+
+    cluster.add_workers(1)
+    pickle = SimpleNamespace(dumps=dumps, loads=unreadable)
+    monkeypatch.setattr("dimsweep.execution.cluster.pickle", pickle)
+    assert "'elsewhere'" in project.sweep(f"cluster={cluster.address}", status=1).err
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc reads Dask's setting")
+def test_freed_memory_is_reused_while_a_job_runs_and_only_then():
+    program = """if True:
+        import resource
+        from dimsweep.execution.allocator import reusing_memory
+        def faults():
+            before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+            for _ in range(50):
+                bytearray(b"x") * 2**20
+            print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+        with reusing_memory():
+            faults()
+        faults()
+    """
+    environment = os.environ | {"MALLOC_TRIM_THRESHOLD_": "65536"}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment)
+    during, after = map(int, output.split())
+    assert 10 * during < after
 
 
 def test_a_worker_with_another_version_is_reported(project, cluster, tmp_path):

@@ -6,6 +6,7 @@ import pickle
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from threading import Thread
 from time import monotonic
 from typing import Any
@@ -37,6 +38,7 @@ class DaskExecutor:
         self._send, self._name = send, name
         self._futures: dict[str, Future[None]] = {}
         self._sources: set[str] = set()
+        self._deafened: Exception | None = None
         self._slots, self._counted, self._staffed = 0, 0.0, monotonic()
         with ExitStack() as stack:
             for logger in NOISY_LOGGERS:  # failures are reported in our own words
@@ -69,6 +71,11 @@ class DaskExecutor:
             except Exception:
                 raise self._lost() from None
             self._counted = monotonic()
+            if self._deafened:
+                raise ClusterError(
+                    f"Cannot read what the workers send ({one_line(self._deafened)}). Install the "
+                    "same libraries there, and repeat the command to resume."
+                )
         if self._slots:
             self._staffed = monotonic()
         elif monotonic() > self._staffed + NO_WORKER_SECONDS:
@@ -103,24 +110,21 @@ class DaskExecutor:
 
     def _after(self, job: Job, future: "Future[None]") -> None:
         with suppress(Exception):  # `slots` reports a lost scheduler
-            if future.status == "error":
-                error = future.exception()
-                crash = Stopped.by(error, "")
-                if killed := isinstance(error, KilledWorker):
-                    message = "it killed its worker every time, perhaps for lack of memory"
-                    crash = Stopped("", message, crash.traceback)
+            if ended := _abnormal_end(job, future):
                 # Through the queue, so that it comes after what the job had already sent.
-                self._events.put((pickle.dumps(Ended(job.id, [], crash, killed)), None))
+                self._events.put((pickle.dumps(ended), None))
         self._futures.pop(job.id, None)
 
     def _listen(self) -> None:
-        with suppress(Exception):  # it ends with the connection
+        try:
             while True:
                 content, reply_to = self._events.get()
                 stop = self._send(pickle.loads(content))
                 if reply_to:
                     with closing(Queue(reply_to, self._client)) as replies:
                         replies.put(stop)
+        except Exception as error:  # it ends with the connection, if not before
+            self._deafened = error
 
     def close(self) -> None:
         with suppress(Exception), self._stack:
@@ -128,6 +132,19 @@ class DaskExecutor:
                 self._events.close()
                 for plugin in self._sources:
                     self._client.unregister_worker_plugin(plugin)
+
+
+def _abnormal_end(job: Job, future: "Future[None]") -> Ended | None:
+    if future.status in ("cancelled", "lost"):  # as when someone restarts the cluster
+        return Ended(job.id, [], Stopped("", "the cluster cancelled it"), killed=True)
+    if future.status != "error":
+        return None
+    error = future.exception()
+    crash = Stopped.by(error, "")
+    if killed := isinstance(error, KilledWorker):
+        message = "it killed its worker every time, perhaps for lack of memory"
+        crash = replace(crash, message=message)
+    return Ended(job.id, [], crash, killed)
 
 
 def _connect(target: Any) -> Client:
@@ -163,6 +180,7 @@ def _local_cluster(workers: int, stack: ExitStack) -> LocalCluster:
         scheduler_kwargs={"dashboard": False},
         dashboard=False,
         memory_limit=0,
+        plugins=[worker.Dedicated()],
         silence_logs=logging.CRITICAL + 1,
     )
     stack.callback(cluster.close)

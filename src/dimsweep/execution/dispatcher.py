@@ -28,10 +28,10 @@ class Dispatcher:
         start_executor: Callable[[Send], Executor],
         should_stop: Callable[[Progress], bool],
         *,
-        remember: bool,
+        adaptive: bool,
     ) -> None:
-        """With `remember`, fitted reducers also serve trials that are submitted later."""
-        self._should_stop, self._capacity = should_stop, REMEMBERED_REDUCERS * remember
+        """An `adaptive` search prunes, and its reducers also serve the trials submitted later."""
+        self._should_stop, self._adaptive = should_stop, adaptive
         self._events: Queue[Progress | Result | Stopped] = Queue()
         self._room = Semaphore(MAX_WAITING_RESULTS)
         self._lock = RLock()
@@ -111,7 +111,7 @@ class Dispatcher:
         while len(self._running) < self._executor.slots() and self._waiting:
             if self._running and any(j.alone for j in (self._waiting[0], *self._running.values())):
                 return
-            job = replace(self._waiting.popleft(), id=uuid4().hex)
+            job = replace(self._waiting.popleft(), id=uuid4().hex, prunable=self._adaptive)
             self._running[job.id] = job
             self._executor.submit(job, self._sources[job.source])
 
@@ -149,7 +149,7 @@ class Dispatcher:
         for reducer in ended.reducers:
             nested = has_trait(reducer.fitted, "nested")
             self._remembered[_family(job) if nested else reducer.key] = reducer
-        while len(self._remembered) > self._capacity:
+        while len(self._remembered) > REMEMBERED_REDUCERS * self._adaptive:
             self._remembered.popitem(last=False)
 
 

@@ -24,6 +24,7 @@ class Job:
     # Without these the job fits the trials' reducers. With them it fits their classifiers.
     reducers: dict[str, FittedReducer] | None = None
     earlier: Any = None
+    prunable: bool = False  # so each epoch must wait for an answer
     alone: bool = False  # no other job may run beside it
 
 

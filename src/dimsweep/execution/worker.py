@@ -1,5 +1,6 @@
 """What runs inside a Dask worker."""
 
+import gc
 import pickle
 from contextlib import closing, suppress
 from typing import Any
@@ -11,6 +12,8 @@ from dimsweep import __version__
 from dimsweep.data.dataset import Source
 from dimsweep.digest import NUMERICAL_CODE, source_digest
 from dimsweep.errors import ClusterError
+from dimsweep.execution.allocator import reusing_memory
+from dimsweep.interpreter import GC_THRESHOLDS
 
 
 class _Abandoned(BaseException):
@@ -37,6 +40,16 @@ class Holder(WorkerPlugin):
         self.bench = Workbench()
 
 
+class Dedicated(WorkerPlugin):
+    """For a worker that was started for this sweep, and ends with it."""
+
+    def setup(self, worker: Any) -> None:
+        gc.set_threshold(*GC_THRESHOLDS)
+
+    def teardown(self, worker: Any) -> None:
+        gc.freeze()  # spares the exit a last collection
+
+
 def run_job(pickled_job: bytes, plugin: str, events_name: str, driver_identity: str) -> None:
     from dimsweep.execution.jobs import Event, Progress
 
@@ -50,10 +63,11 @@ def run_job(pickled_job: bytes, plugin: str, events_name: str, driver_identity: 
         closing(Queue(events_name, client)) as events,
         closing(Queue(f"dimsweep-{uuid4().hex}", client)) as replies,
         suppress(_Abandoned),
+        reusing_memory(),
     ):
 
         def send(event: Event) -> bool:
-            asks = isinstance(event, Progress)
+            asks = isinstance(event, Progress) and (job.prunable or not event.epoch)
             events.put((pickle.dumps(event), replies.name if asks else None))
             # Dask cannot stop a running task, so the task must notice that it was cancelled.
             while task.state != "cancelled" and worker.status.name != "closed":

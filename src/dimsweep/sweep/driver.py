@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from dimsweep.sweep.study import Record
 
 POLL_SECONDS = 0.1
+# Live curves are written this often, or more rarely when many are open, to spare the cores.
+FLUSH_SECONDS, FLUSH_SECONDS_EACH = 3.0, 0.5
 
 
 class Driver:
@@ -59,7 +61,7 @@ class Driver:
             start = partial(
                 DaskExecutor, where=where, name=self._planner.key, note=self._listener.note
             )
-        return Dispatcher(start, self._should_stop, remember=self._settings.search.adaptive)
+        return Dispatcher(start, self._should_stop, adaptive=self._settings.search.adaptive)
 
     def _should_stop(self, progress: Progress) -> bool:
         return bool(
@@ -118,8 +120,9 @@ class Driver:
             if epoch:
                 log.add_epoch(epoch)
             self._listener.working(log.run.name + (f", epoch {epoch.number}" if epoch else ""))
+        interval = max(FLUSH_SECONDS, FLUSH_SECONDS_EACH * len(self._logs))
         for log in self._logs.values():
-            log.flush_if_due()
+            log.flush_after(interval)
 
     def _settle(self, key: str, outcome: Result | Stopped) -> None:
         log = self._log(key)

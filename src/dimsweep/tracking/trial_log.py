@@ -18,7 +18,6 @@ from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store, to_record
 from dimsweep.trial.types import Result, Stopped
 
-FLUSH_SECONDS = 3.0
 MAX_KEY, MAX_VALUE = 250, 5000  # within MLflow's limits for both params and tags
 _UNFIT = r"[^\w ./-]" if os.name == "nt" else r"[^\w ./:-]"  # in a name, by MLflow's rule
 
@@ -101,8 +100,8 @@ class TrialLog:
             if loss is not None:
                 self._pending.append((f"{prefix}{side}/loss", loss, epoch.number))
 
-    def flush_if_due(self) -> None:
-        if (self._pending or not self.run.params) and monotonic() > self._flushed + FLUSH_SECONDS:
+    def flush_after(self, seconds: float) -> None:
+        if (self._pending or not self.run.params) and monotonic() > self._flushed + seconds:
             self._flush({})
 
     def _flush(self, tags: dict[str, str]) -> None:
