@@ -13,7 +13,7 @@ solver: adam           # adam or sgd
 image_shape: null      # null: the data's; [1,-1] reads each row as a signal
 epochs: null           # null suits the number of rows
 batch_size: null       # null suits the number of rows
-lr: 0.006              # the peak learning rate
+lr: null               # the peak learning rate; null: 0.006, and less for large images
 schedule: cosine       # cosine (after a warm-up) or constant
 weight_decay: 0.0      # decoupled from the gradient, as in AdamW
 patience: null         # epochs without a better validation loss; null: half of epochs, at least 5

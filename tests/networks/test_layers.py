@@ -65,6 +65,14 @@ def test_large_products_have_the_gradients_of_baddbmm(shape):
     )
 
 
+@pytest.fixture(params=[False, True], ids=["small", "large"])
+def any_size(request, monkeypatch):
+    """Sends small networks through the kernels that large ones use, too."""
+    if request.param:
+        monkeypatch.setattr("dimsweep.networks.products.SMALLEST_PRODUCT", 0)
+        monkeypatch.setattr("dimsweep.networks.optimizer.FUSED_WEIGHTS", 0)
+
+
 def plain_training(layers, rows, loss_of, solver):
     """Thirty steps on all rows, with torch's own layers, autograd and optimisers."""
     first, last = (nn.Linear(*layer.weights.shape) for layer in layers)
@@ -106,13 +114,13 @@ def assert_trains_like_torch(objective, outputs, loss_of, monitor, solver="adam"
         ("sigmoid", "bce", nn.functional.binary_cross_entropy_with_logits),
     ],
 )
-def test_reconstruction_trains_like_plain_torch(output, loss, plain, solver, monitor):
+def test_reconstruction_trains_like_plain_torch(output, loss, plain, solver, monitor, any_size):
     rows = Rows.on(CPU, np.random.default_rng(0).random((50, 6), dtype=np.float32))
     objective = Reconstruction(rows, None, UNCHANGED, UNCHANGED, output, loss)
     assert_trains_like_torch(objective, 6, lambda sums: plain(sums, rows.features), monitor, solver)
 
 
-def test_classification_trains_like_plain_torch(monitor):
+def test_classification_trains_like_plain_torch(monitor, any_size):
     random = np.random.default_rng(0)
     rows = Rows.on(CPU, random.random((50, 6), dtype=np.float32), random.integers(3, size=50))
     weights = np.array([0.5, 1.0, 2.0])

@@ -37,6 +37,13 @@ def test_automatic_settings(settings, shape, expected):
     assert Autoencoder(**settings | settled).settle(shape) == settled
 
 
+def test_large_images_get_a_lower_learning_rate_unless_one_is_given():
+    faces = Shape(400, 112 * 92, (112, 92))
+    assert ConvAutoencoder().settle(IMAGES)["lr"] == 0.006
+    assert ConvAutoencoder().settle(faces)["lr"] == 0.0019
+    assert "lr" not in ConvAutoencoder(lr=0.01).settle(faces)
+
+
 @pytest.mark.parametrize(
     ("estimator", "named"),
     [

@@ -41,13 +41,14 @@ class Autoencoder(Network):
 @schema("stacked_autoencoder")
 @dataclass
 class StackedAutoencoder(Network):
-    pretrain_epochs: int | None = MISSING
+    pretrain_epochs: int | float | None = MISSING
 
 
 @schema("conv_autoencoder")
 @dataclass
 class ConvAutoencoder(Network):
     image_shape: list[int] | None = MISSING
+    lr: float | None = MISSING  # type: ignore[assignment]
 
 
 @schema("softmax")

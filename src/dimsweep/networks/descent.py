@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.graph import get_gradient_edge
 
 from dimsweep.networks import replay
 from dimsweep.networks.learner import Learner
@@ -18,13 +19,14 @@ from dimsweep.networks.trainer import Training
 
 
 class Descent(Training):
-    """Trains learners of one depth, batch size and solver. Each leaves as soon as it is done."""
+    """Trains learners of one depth, solver and size of step. Each leaves as soon as it is done."""
 
     def __init__(self, learners: Sequence[Learner], objective: Objective) -> None:
         plans = [learner.plan for learner in learners]
-        steps = math.ceil(len(objective.training) / plans[0].batch_size)
+        rows = math.ceil(len(objective.training) * plans[0].row_share)
+        steps = math.ceil(rows / plans[0].batch_size)
         super().__init__(objective.device, max(plan.epochs for plan in plans), steps)
-        self.learners, self.objective = list(learners), objective
+        self.learners, self.objective, self.rows = list(learners), objective, rows
         self.stack = Stack([learner.layers for learner in learners], self.place)
         decays = [plan.weight_decay for plan in plans]
         self.optimizer = Optimizer(plans[0].solver, self.stack, decays)
@@ -36,7 +38,9 @@ class Descent(Training):
 
     def on_train_epoch_start(self) -> None:
         rows = len(self.objective.training)
-        orders = np.stack([learner.random.permutation(rows) for learner in self.learners])
+        orders = np.stack(
+            [learner.random.permutation(rows)[: self.rows] for learner in self.learners]
+        )
         if (orders == orders[0]).all():  # networks with one seed can share their batches
             orders = orders[:1]
         self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)
@@ -56,8 +60,9 @@ class Descent(Training):
         inputs = self.objective.inputs(rows, index)
         targets = self.objective.targets(rows, index, inputs)
         outputs = self.stack(self._noisy(inputs), self._dropped)
+        edge = get_gradient_edge(outputs)  # before the loss overwrites them
         loss, slope, factor = self.objective.loss(outputs.detach(), targets)
-        self.optimizer.step(torch.autograd.grad(outputs, self.stack.parts, slope), factor, numbers)
+        self.optimizer.step(torch.autograd.grad(edge, self.stack.parts, slope), factor, numbers)
         return loss
 
     def on_train_epoch_end(self) -> None:

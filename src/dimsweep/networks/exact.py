@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from dimsweep.inference.step import Array
+from dimsweep.inference.threads import one_blas_thread
 from dimsweep.networks.device import place
 from dimsweep.networks.learner import is_milestone
 from dimsweep.networks.trainer import Training
@@ -39,6 +40,10 @@ class AlternatingSolves(Training):
         self.velocity = torch.zeros_like(self.decoder)
         self.run_length = 0  # steps since the momentum last overshot
 
+    def run(self) -> None:
+        with one_blas_thread():  # `watch` uses NumPy, whose threads would fight with torch's
+            super().run()
+
     def training_step(self, step: int) -> None:
         number = step + 1
         done = self._solve() < SETTLED or number == self.steps
@@ -50,7 +55,7 @@ class AlternatingSolves(Training):
     def _solve(self) -> float:
         """Solve both layers from a look ahead, and return how far that turned the decoder."""
         ahead = self.decoder.add(self.velocity, alpha=self.run_length / (self.run_length + 3))
-        solved = torch.linalg.qr(self.covariance @ ahead).Q
+        solved = torch.linalg.qr(self._times_covariance(ahead)).Q
         overlap = solved.T @ self.decoder
         # Only the span matters, so movements leave out whatever lies within the new span.
         moved: Tensor = solved @ overlap - self.decoder
@@ -59,6 +64,9 @@ class AlternatingSolves(Training):
         self.decoder, self.velocity = solved, moved @ overlap.T
         return float(pull.norm())
 
+    def _times_covariance(self, columns: Tensor) -> Tensor:
+        return (columns.T @ self.covariance).T  # it is symmetric, and this order is quicker
+
     def _is_lossless(self) -> bool:
-        kept = (self.decoder * (self.covariance @ self.decoder)).sum()
+        kept = (self.decoder * self._times_covariance(self.decoder)).sum()
         return bool(kept >= (1 - LOSSLESS) * self.covariance.trace())

@@ -43,8 +43,8 @@ class _OneDnnAffine(torch.autograd.Function):
     def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         inputs, weights = ctx.saved_tensors
         of_inputs = _product(slope, weights.mT) if ctx.needs_input_grad[0] else None
-        # oneDNN copies a transposed left operand, so the narrower one goes there.
-        if inputs.shape[2] > slope.shape[2]:
+        # oneDNN copies a transposed left operand, and the optimiser a transposed result.
+        if inputs[0].numel() > slope[0].numel() + weights[0].numel():
             of_weights = _product(slope.mT, inputs).mT
         else:
             of_weights = _product(inputs.mT, slope)

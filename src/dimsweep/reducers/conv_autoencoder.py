@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from math import prod
+from math import prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,10 @@ from dimsweep.reducers.network_reducer import NetworkReducer
 from dimsweep.reducers.network_settings import settle_schedule
 from dimsweep.reducers.starting_weights import dense_layers, random_weights
 
+LR = 0.006
+# Adam moves all the inputs of a code unit at once. With many more than this, LR swamps the code.
+WIDE_MAP = 4096
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ConvAutoencoder(NetworkReducer):
@@ -27,14 +31,26 @@ class ConvAutoencoder(NetworkReducer):
 
     hidden: Sequence[int] = (32, 64)
     activation: str = "gelu"
-    lr: float = 0.006
+    lr: float | None = None  # type: ignore[assignment]
     image_shape: Sequence[int] | None = None
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         self._image(shape)
+        self._check(shape)
         if not self.hidden:
             raise InputError("reducer.hidden=[] leaves no convolution. Use reducer.hidden=[32,64].")
-        return super().settle(shape)
+        if self.lr is not None:
+            return super().settle(shape)
+        lr = float(f"{LR * min(1, sqrt(WIDE_MAP / prod(self._sizes(shape)[-1]))):.2g}")
+        return replace(self, lr=lr).settle(shape) | {"lr": lr}
+
+    def _sizes(self, shape: Shape) -> list[list[int]]:
+        """Of the image, and after each convolution."""
+        sizes = [self._image(shape)]
+        for channels in self.hidden:
+            height, width, _ = sizes[-1]
+            sizes.append([(height + 1) // 2, (width + 1) // 2, int(channels)])
+        return sizes
 
     def _image(self, shape: Shape) -> list[int]:
         """Height, width and channels."""
@@ -61,10 +77,7 @@ class ConvAutoencoder(NetworkReducer):
         return Scaling(offset, data.unit_range.scale * (pixels.std() or 1.0))
 
     def _layers(self, data: NetworkData, random: np.random.Generator) -> list[Dense]:
-        sizes = [self._image(data.shape)]
-        for channels in self.hidden:
-            height, width, _ = sizes[-1]
-            sizes.append([(height + 1) // 2, (width + 1) // 2, int(channels)])
+        sizes = self._sizes(data.shape)
         # Half the channels reconstruct about as well, in far less time.
         back = [[height, width, (channels + 1) // 2] for height, width, channels in sizes[:0:-1]]
         down = [_convolution(*pair, self.activation, False, random) for pair in pairwise(sizes)]

@@ -31,7 +31,9 @@ def compare_with_pca(
     network = stages[last]
     k = len(network.encoder[-1].bias)
     twin = Projection(spectrum.mean, spectrum.axes[:k].copy())
-    angles = {step: largest_angle(_span(stages[step]), spectrum) for step in sorted(stages)}
+    steps = sorted(stages)
+    measured = in_threads(lambda step: largest_angle(_span(stages[step]), spectrum), steps)
+    angles = dict(zip(steps, measured, strict=True))
     codes, loss = _run(network, X)
     axes = _ordered_axes(network, codes)[: len(twin.components)]
     cosines = np.array([_cosine(axis, index, spectrum) for index, axis in enumerate(axes)])
