@@ -6,6 +6,7 @@ from dimsweep.inference.step import Array
 
 # Each per-class score is hits / (a * rows of the class + b * rows predicted as it).
 _DENOMINATORS = {"f1_macro": (0.5, 0.5), "precision_macro": (0, 1), "recall_macro": (1, 0)}
+FEW_UNITS = 5
 
 
 def confusion(labels: Array, predicted: Array, classes: int) -> Array:
@@ -35,8 +36,13 @@ def overall(counts: Array, score: str) -> float:
     return float(per_class(counts, score)[present(counts)].mean())
 
 
-def influence(labels: Array, predicted: Array, classes: int, score: str) -> Array:
-    """How much each row moves the score. The squares add up to the score's sampling variance."""
+def influence(
+    labels: Array, predicted: Array, classes: int, score: str, groups: Array | None = None
+) -> Array:
+    """How much each row moves the score. The squares add up to the score's sampling variance.
+
+    With `groups`, it is the squares of each group's sum that do.
+    """
     hits = labels == predicted
     if score == "accuracy":
         return np.asarray((hits - hits.mean()) / len(hits))
@@ -45,6 +51,14 @@ def influence(labels: Array, predicted: Array, classes: int, score: str) -> Arra
     inverse = _inverse_denominators(counts, score)
     falls = counts.diagonal() * inverse**2
     moves = hits * inverse[labels] - a * falls[labels] - b * falls[predicted]
+    # A class of a few rows shows little of its own variance, and one of a single row shows none.
+    # How far its score lies from the other classes' stands in for that.
+    sizes = units = counts.sum(axis=1)
+    if groups is not None:
+        pairs = np.unique(groups.astype(np.int64) * classes + labels)
+        units = np.bincount(pairs % classes, minlength=classes)
+    gaps = per_class(counts, score) - overall(counts, score)
+    moves += (gaps / np.maximum(sizes, 1) * FEW_UNITS / np.maximum(units, FEW_UNITS))[labels]
     return np.asarray(moves / present(counts).sum())
 
 

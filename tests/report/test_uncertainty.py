@@ -65,6 +65,23 @@ def test_intervals_cover_the_true_score(score):
     assert 0.925 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.98
 
 
+@pytest.mark.parametrize("accuracy", [0.7, 0.95])
+@pytest.mark.parametrize("rows_each", [1, 2])
+def test_intervals_allow_for_classes_of_very_few_rows(rows_each, accuracy):
+    rng, labels = np.random.default_rng(5), np.repeat(np.arange(40), rows_each)
+
+    def draw():
+        wrong = (labels + rng.integers(1, 40, len(labels))) % 40
+        predicted = np.where(rng.random(len(labels)) < accuracy, labels, wrong)
+        rows = np.arange(len(labels))
+        return estimate({"val_labels": labels, "val_predicted": predicted, "val_rows": rows})
+
+    estimates = [draw() for _ in range(1000)]
+    expected = np.mean([one.value for one in estimates])
+    covered = [low <= expected <= high for low, high in (one.interval() for one in estimates)]
+    assert 0.925 <= np.mean(covered) <= 0.98
+
+
 def test_influences_agree_with_leaving_rows_out():
     (run,) = simulate(np.random.default_rng(2), 2000, [0.7], (0.6, 0.3, 0.1))
     labels, predicted = run["val_labels"], run["val_predicted"]

@@ -36,9 +36,11 @@ class Estimate:
             labels, predicted = run[f"{split}_labels"], run[f"{split}_predicted"]
             classes = int(max(labels.max(), predicted.max())) + 1
             values.append(scoring.overall(scoring.confusion(labels, predicted, classes), score))
-            influences.append(scoring.influence(labels, predicted, classes, score) / len(runs))
+            groups = run.get(f"{split}_groups")
+            moves = scoring.influence(labels, predicted, classes, score, groups)
+            influences.append(moves / len(runs))
             rows.append(run[f"{split}_rows"])
-            units.append(run.get(f"{split}_groups", rows[-1]))
+            units.append(rows[-1] if groups is None else groups)
             weights.append(scoring.row_weight(labels, score) * len(labels))
         ids = np.concatenate(units)
         summed = np.bincount(ids, np.concatenate(influences))[np.bincount(ids) > 0]
