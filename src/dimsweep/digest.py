@@ -24,8 +24,18 @@ def digest(*parts: Any) -> str:
             hasher.update(f"{part.dtype.str}{part.shape}".encode())
             hasher.update(np.ascontiguousarray(part).data)
         else:
-            hasher.update(json.dumps([part], sort_keys=True, default=repr).encode())
+            hasher.update(json.dumps([_sortable(part)], sort_keys=True, default=repr).encode())
     return hasher.hexdigest()[:24]
+
+
+def _sortable(value: Any) -> Any:
+    """Keys of mixed types, as in {0: 1, cat: 3}, become text."""
+    if isinstance(value, list | tuple):
+        return [_sortable(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    mixed = len({isinstance(key, str) for key in value}) > 1
+    return {repr(key) if mixed else key: _sortable(item) for key, item in value.items()}
 
 
 @cache

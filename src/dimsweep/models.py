@@ -1,6 +1,7 @@
 """Finds and loads a stored model."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,11 @@ def _locate(store: Store, name: str) -> str:
         cure = "Repeat its sweep" + " without keep_models" * run.finished
         raise InputError(f"Run {run.id} has no model: {why}. {cure}.")
     folder = local_folder(run)
+    if folder and (code := re.search(r"%[0-9a-fA-F]{2}", str(folder))):
+        raise InputError(
+            f"MLflow cannot load a model from a path that holds {code[0]}. Rename that folder "
+            f"of {folder}; the store will follow."
+        )
     return str(folder / "model") if folder else run.model_uri
 
 
@@ -60,4 +66,6 @@ def _winner(store: Store, sweep: Run, *, smallest: bool) -> Run:
     run = summary.smallest_run if smallest else summary.best_run
     if not run:
         raise InputError(f"No trial of the sweep '{sweep.name}' finished. Give another's id.")
+    if summary.caution:
+        print(summary.caution, file=sys.stderr)
     return run

@@ -51,6 +51,27 @@ def test_every_way_of_naming_a_model_gives_the_logged_predictions(project, wine)
         assert found[expected.row].tolist() == expected.predicted.tolist()
 
 
+def test_predict_says_what_it_could_not_take_as_it_stands(project, wine):
+    lines = wine.assign(cellar=wine.cellar.str.upper())[:3].to_csv(index=False).splitlines()
+    project.write("new.csv", "\n".join([*lines[:2], "," * 14, *lines[2:]]))
+    said = project.run("predict", "best", "new.csv").err
+    assert "new.csv: skipped 1 empty row." in said
+    assert "cellar has 3 values that the model does not know (it knows north, south)" in said
+    assert "new.csv" not in project.run("predict", "best", "wine.csv").err
+
+
+def test_a_report_never_replaces_another_kind_of_file(project, wine):
+    assert "is not a report" in project.run("report", "-o", "wine.csv", status=2).err
+    assert len(pd.read_csv("wine.csv")) == len(wine)
+
+
+def test_class_weights_may_mix_numbers_and_words(project):
+    X, y = load_wine(return_X_y=True)
+    labels = np.array(["0", "1", "other"])[y]
+    table = dimsweep.run_sweep(X, labels, "reducer.k=2", "classifier.class_weight={0:1,other:2}")
+    assert table.status.tolist() == ["finished"]
+
+
 def test_probabilities_and_text_that_stays_text(project, wine):
     printed = project.run("predict", "best", "wine.csv", "--probabilities")
     table = pd.read_csv(io.StringIO(printed.out))

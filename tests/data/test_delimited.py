@@ -44,6 +44,42 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("codes", [["01", "02", "10"], ["1.1", "1.10", "1.2"], ["007", "07", "7"]])
+def test_labels_that_are_codes_keep_their_spelling(codes, spelling, birds, write):
+    birds["label"] = np.repeat(codes, 20)
+    if "comma" in spelling or "points" in spelling:
+        birds["label"] = birds["label"].str.replace(".", ",")
+    source = load_file(write(SPELLINGS[spelling](birds)))
+    assert source.classes == codes
+    assert source.labels.tolist() == [0] * 20 + [1] * 20 + [2] * 20
+
+
+def test_a_code_is_noticed_far_down_and_in_any_column(birds, write):
+    birds = pd.concat([birds] * 5).rename(columns={"label": "kind"})
+    birds["kind"] = np.repeat(["1.2", "1.1", "1.10"], 100)
+    birds = birds[["wing", "mass", "kind", "beak", "island"]]
+    for label, options in (("kind", {}), (2, {"header": False}), (-3, {})):
+        source = load_file(write(csv(birds, **options)), label=label)
+        assert source.classes == ["1.1", "1.10", "1.2"]
+        assert "'1.1' and '1.10' count as different" in source.summary
+
+
+def test_amounts_and_features_are_numbers_however_they_are_written(birds, write):
+    birds["label"] = np.repeat(["1", "1.0", "2", "2.50"], 15)
+    birds.insert(0, "month", np.resize(["01", "02", "11"], 60))
+    source = load_file(write(csv(birds)), categorical=["month"])
+    assert source.classes == [1, 2, 2.5]
+    assert source.schema.categories[0] == ["1", "11", "2"]
+
+
+def test_test_rows_with_only_some_of_the_codes_match_the_training_rows(birds, write):
+    birds["label"] = np.repeat(["1.1", "1.10", "1.20"], 20)
+    source = load_file(write(csv(birds)), write(csv(birds[20:]), "test.csv"))
+    assert source.classes == ["1.1", "1.10", "1.20"]
+    assert source.labels[source.own_split["test"]].tolist() == [1] * 20 + [2] * 20
+
+
 def test_a_clean_file_gives_its_values(birds, write):
     source = load_file(write(csv(birds)))
     island = birds.island.map({"far east": 0, "north": 1, "south": 2})

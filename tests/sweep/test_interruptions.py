@@ -33,8 +33,10 @@ def test_a_signal_keeps_finished_trials_and_marks_the_open_ones(project, number)
     assert "Traceback" not in output
     assert project.statuses() == ["FINISHED", "FINISHED", "KILLED"]
     assert project.statuses("sweep") == ["KILLED"]
+    assert "This sweep was interrupted" in project.run("compare").out
     project.write("go", "")
-    assert "Fitted 2 trials, reused 2" in project.run(*command).out
+    output = project.run(*command).out
+    assert "Fitted 2 trials, reused 2" in output and "This sweep" not in output
     assert project.statuses("sweep") == ["FINISHED"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dimsweep.errors import InputError
+from dimsweep.text import csv_text, printable, spreadsheet_cell
 
 if TYPE_CHECKING:
     from dimsweep.data.unseen import Unseen
@@ -41,6 +42,8 @@ def apply(
 
     model = load_model(name)
     unseen = read_unseen(source, model.front.schema)
+    for note in unseen.notes:
+        print(printable(f"{source.name}: {note}."), file=sys.stderr)
     try:
         columns = compute(model, unseen)
     except ValueError as error:
@@ -60,8 +63,6 @@ def _write(columns: Columns, suffix: str, file: Any) -> None:
     import numpy as np
     import pyarrow as pa
     from pyarrow import csv, parquet
-
-    from dimsweep.text import csv_text, spreadsheet_cell
 
     if suffix == ".npy":
         parts = [np.asarray(values) for _, values in columns[1:]]

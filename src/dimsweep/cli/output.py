@@ -27,6 +27,8 @@ def print_summary(summary: Summary, boards: list[tables.Table], *, per_class: bo
         blocks += [as_text(table, width) for table in [board, *published]]
         lines = (printable(sentence) for sentence in sentences(section))
         blocks.append("\n".join(fill(line, width, subsequent_indent="  ") for line in lines))
+    if summary.caution:
+        blocks.append(fill(summary.caution, width))
     print("\n\n".join(blocks))
 
 

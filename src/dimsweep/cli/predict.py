@@ -30,8 +30,10 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_agreement(labels: list[object], predicted: list[object]) -> None:
+    from dimsweep.inference.cells import as_number
+
     hits = [
-        label == guess or str(label) == str(guess)
+        label == guess or str(label) == str(guess) or as_number(str(label)) == guess
         for label, guess in zip(labels, predicted, strict=True)
         if label is not None
     ]

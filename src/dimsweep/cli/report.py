@@ -23,6 +23,9 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     if options.format and not options.figures:
         raise InputError("--format is for the figures. Add --figures FOLDER.")
+    path = options.output / "report.html" if options.output.is_dir() else options.output
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} exists and is not a report. Give a name that ends in .html.")
     from dimsweep.cli.writing import writing
     from dimsweep.data.wording import counted
     from dimsweep.report.findings import summarise
@@ -37,10 +40,9 @@ def main(arguments: list[str]) -> int:
         if not summary.sections:
             raise InputError(f"The sweep {sweep.id} has no runs. Repeat its command to fit them.")
         page, _ = render(summary)
-    path = options.output / "report.html" if options.output.is_dir() else options.output
     with writing(path) as file:
         file.write(page.encode())
-    print(f"Wrote {path}.")
+    print(f"Wrote {path}. {summary.caution or ''}".strip())
     if options.figures:
         figures = dict(export_figures(summary, options.format or "png"))
         for name, content in figures.items():

@@ -1,5 +1,6 @@
 """Loads a user's own file or folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,4 +24,6 @@ def load_file(path: str | Path, test_path: str | Path | None = None, **settings:
                 "give it to `dimsweep predict` after the sweep"
             )
         samples = samples.with_test_rows(test.data, test.labels)
+        notes = [f"in the test rows, {note}" for note in test.notes]
+        samples = replace(samples, notes=samples.notes + notes)
     return build_source(path.absolute().name, samples)

@@ -32,6 +32,9 @@ def own_labels(values: Array) -> Array | None:
     numbers, distinct = number_values(values)
     if not distinct:
         return None
+    if isinstance(distinct[0], float) and values.dtype.kind in "OU":
+        codes, texts = distinct_texts(values)  # in training, 1.10 may have stood beside 1.1
+        return np.array(texts, dtype=object)[codes]
     if (numbers >= 0).all() and not isinstance(distinct[0], str):
         return np.array(distinct)[numbers]
     return np.array([*distinct, None], dtype=object)[numbers]
@@ -61,6 +64,13 @@ def check_classes(numbers: Array, distinct: list[Any], name: str | None) -> None
         raise InputError(f"{subject} {reason}: give a label that holds two or more classes")
 
 
+def _are_codes(texts: set[str]) -> bool:
+    """Whether these are codes, such as 007 or 1.10 beside 1.1, rather than amounts."""
+    padded = any(text[0] == "0" and text[1:2].isdigit() for text in texts)
+    fractions = [number for number in map(as_number, texts) if number and number % 1 > 0]
+    return padded or len(set(fractions)) < len(fractions)
+
+
 def _typed(texts: list[str | None]) -> list[Any]:
     """Numbers or truth values if that is all there is, so that every format gives one answer."""
     present = {text for text in texts if text is not None}
@@ -70,8 +80,7 @@ def _typed(texts: list[str | None]) -> list[Any]:
     dashes = present & DASHES if len(present - DASHES) > 1 else set()
     numbers = {text: as_number(text) for text in present - dashes}
     finite = [number for number in numbers.values() if number is not None and np.isfinite(number)]
-    padded = any(text[0] == "0" and text[1:2].isdigit() for text in present)  # codes such as 007
-    if len(finite) < len(numbers) or padded or max(map(abs, finite)) > 2**53:
+    if len(finite) < len(numbers) or _are_codes(present) or max(map(abs, finite)) > 2**53:
         return texts
     kind = int if all(number.is_integer() for number in finite) else float
     return [kind(numbers[text] or 0) if text in numbers else None for text in texts]

@@ -53,6 +53,7 @@ class Unseen:
     data: Any  # raw input for `Schema.to_matrix`
     names: Array  # (rows,) file names for images, and otherwise row numbers
     labels: Array | None  # (rows,) the user's own; None or NaN where a row has none
+    notes: list[str] = field(default_factory=list)  # on what was not taken as it stands
 
 
 def array_schema(

@@ -15,6 +15,7 @@ from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
 from dimsweep.data.wording import counted, listed
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
+from dimsweep.inference.cells import as_number
 from dimsweep.inference.step import Array
 from dimsweep.inference.threads import in_threads
 
@@ -105,6 +106,7 @@ def _doubts(source: Source) -> list[str]:
         first: dict[str, str] = {}
         for text in map(str, texts):
             plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+            plain = repr(as_number(plain) or plain)
             if (other := first.setdefault(plain, text)) != text:
                 notes.append(f"{other!r} and {text!r} count as different")
                 break
@@ -114,7 +116,9 @@ def _doubts(source: Source) -> list[str]:
 def _notes(source: Source, unlabelled: int, missing: int) -> list[str]:
     notes = []
     if unlabelled:
-        notes.append(f"left out {counted(unlabelled, 'row')} without a label")
+        notes.append(
+            f"left out {counted(unlabelled, 'row')} without a label (empty, NA or the like)"
+        )
     if missing:
         notes.append(f"{counted(missing, 'missing value')} imputed")
     if text := source.schema.text_columns:

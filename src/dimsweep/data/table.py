@@ -19,12 +19,14 @@ from dimsweep.inference.inputs import Schema
 from dimsweep.inference.step import Array
 
 MAX_GUESSED_CLASSES = 100
+Spelled = dict[int, Array]  # by position: columns of numbers as written, where that says more
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     frame: pd.DataFrame  # as `with_clean_names` gives it
     notes: list[str] = field(default_factory=list)
+    spelled: Spelled = field(default_factory=dict)
 
     def samples(self, reading: Reading) -> Samples:
         reading.refuse("a table", "resize")
@@ -44,7 +46,7 @@ class Table:
             remembered["header"] = False  # a few rows of text could be taken for one
         return Samples(
             features,
-            self._values(label),
+            self._labels(label),
             replace(schema, reading=remembered | {"features": reading.features}),
             label_name=name_of(frame, label),
             groups=None if group is None else self._values(group),
@@ -61,7 +63,12 @@ class Table:
                 if position == label or (position == 0 and is_identifier(str(name), column))
             ]
             frame = frame.drop(columns=extra) if frame.shape[1] > schema.width else frame
-        return Unseen(frame, np.arange(len(frame)), None if label is None else self._values(label))
+        labels = None if label is None else self._labels(label)
+        skipped = [note for note in self.notes if note.startswith("skipped")]
+        return Unseen(frame, np.arange(len(frame)), labels, skipped)
+
+    def _labels(self, position: int) -> Array:
+        return self.spelled[position] if position in self.spelled else self._values(position)
 
     def _values(self, position: int) -> Array:
         return np.asarray(self.frame.iloc[:, position].to_numpy())
@@ -102,7 +109,8 @@ class Table:
             cause += f" (column {ids[0]} is a row number or an ID)"
         if not candidates:
             raise InputError(f"{cause}, and none holds a few classes: add one, or set data.label")
-        options = listed(str(frame.columns[p]) for p in candidates)
+        last = {frame.shape[1] - 1: " (the last)"} if not has_names(frame) else {}
+        options = listed(f"{frame.columns[p]}{last.get(p, '')}" for p in candidates)
         raise InputError(f"{cause}: add one, or set data.label to one of the columns {options}")
 
 

@@ -3,12 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from dimsweep.data.formats import read
 from dimsweep.data.labels import own_labels
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Unseen
+from dimsweep.data.wording import counted, listed
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
+from dimsweep.inference.step import Array
 
 __all__ = ["Unseen", "read_unseen"]
 
@@ -19,7 +23,18 @@ def read_unseen(path: str | Path, schema: Schema) -> Unseen:
     if not len(unseen.names):
         raise InputError(f"{path} has no rows of data")
     try:
-        schema.to_matrix(unseen.data)
+        matrix = schema.to_matrix(unseen.data)
     except ValueError as error:
         raise InputError(f"{path} does not match the training data: {error}") from error
-    return replace(unseen, labels=None if unseen.labels is None else own_labels(unseen.labels))
+    labels = None if unseen.labels is None else own_labels(unseen.labels)
+    return replace(unseen, labels=labels, notes=unseen.notes + _new_categories(matrix, schema))
+
+
+def _new_categories(matrix: Array, schema: Schema) -> list[str]:
+    counts = np.count_nonzero(matrix[:, schema.text_columns] == -1, axis=0).tolist()
+    return [
+        f"{schema.name_of(column)} has {counted(count, 'value')} that the model does not know "
+        f"(it knows {listed(known, 4)})"
+        for column, known, count in zip(schema.text_columns, schema.categories, counts, strict=True)
+        if count
+    ]

@@ -102,8 +102,9 @@ def _smallest(section: Section, selection: Selection) -> Iterator[str]:
         yield f"Smallest code that is as good ({within}): {_scores(section, smallest)}"
     elif smallest.k > min(sizes) and not selection.undecided:
         yield f"Smallest code that is as good: the best itself. No smaller one is {within}."
-    elif smallest.k == min(sizes):
-        yield "Smallest code that is as good: the best itself."
+    else:
+        shown = "shown to be " * bool(selection.undecided)
+        yield f"Smallest code that is {shown}as good: the best itself."
     if selection.undecided:
         low, high = selection.undecided[0].k, selection.undecided[-1].k
         which = f"k={low:g}" if low == high else f"some k from {low:g} to {high:g}"

@@ -124,6 +124,17 @@ class Summary:
         return selection.smallest.final.runs[0] if selection else self.best_run
 
     @property
+    def caution(self) -> str | None:
+        """Trials that were never started leave no trace, so the tables alone would look whole."""
+        if not self.sweep or self.sweep.status not in ("RUNNING", "KILLED"):
+            return None
+        if self.sweep.status == "RUNNING":
+            return "This sweep has not ended, so its answer may change."
+        return (
+            "This sweep was interrupted, so its answer may change. Repeat its command to finish it."
+        )
+
+    @property
     def failures(self) -> int:
         return sum(section.board.tally["failed"] for section in self.sections)
 

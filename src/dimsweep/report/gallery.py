@@ -21,6 +21,10 @@ def _name(row: Row) -> str:
     return row.name + " (tuned)" * row.tuned_on_labels
 
 
+def _final_name(row: Row) -> str:
+    return _name(row) + " after refit" * bool(row.refitted)
+
+
 def _best_by_size(rows: list[Row], kind: Callable[[Row], str]) -> dict[str, list[Row]]:
     """For each kind of row, the first one of each code size, smallest code first."""
     kinds: dict[str, dict[float, Row]] = {}
@@ -95,7 +99,7 @@ def confusion_matrices(section: Section) -> Drawn:
         counts = np.sum([scoring.confusion(*pair, len(classes)) for pair in pairs], axis=0)
         yield (
             f"confusion_{number}",
-            confusion.matrix(counts, classes, f"{_name(row)}, {split} rows"),
+            confusion.matrix(counts, classes, f"{_final_name(row)}, {split} rows"),
         )
 
 
@@ -105,9 +109,11 @@ def class_scores(section: Section) -> Drawn:
         return
     classes = section.details(rows[0])["classes"].tolist()
     metrics = class_metrics(classes)
-    measured = {_name(row): np.array([row.final.mean(m) for m in metrics], float) for row in rows}
+    measured = {
+        _final_name(row): np.array([row.final.mean(m) for m in metrics], float) for row in rows
+    }
     published = {
-        _name(row): np.array([figures.get(metric) for metric in metrics], float)
+        _final_name(row): np.array([figures.get(metric) for metric in metrics], float)
         for row, figures in section.published
         if row in rows and figures.keys() & metrics
     }

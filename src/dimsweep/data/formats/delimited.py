@@ -15,10 +15,11 @@ import pyarrow.csv
 
 from dimsweep.data.formats.decimals import decimal_mark
 from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, find_start, is_remark
+from dimsweep.data.formats.spelling import possible_labels, split_spelling
 from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Table
+from dimsweep.data.table import Spelled, Table
 from dimsweep.data.wording import counted
 from dimsweep.errors import InputError
 
@@ -63,14 +64,17 @@ def _read(path: Path, reading: Reading) -> Table:
     check_fits(path, total_lines * dialect.width)
     start = find_start(dialect.rows, dialect.width, reading)
     mark = decimal_mark(dialect.rows[start.row :], reading, dialect.delimiter)
-    parser = Parser(path, reading.encoding, dialect, dialect.lines[start.row], mark)
+    labels = possible_labels(dialect.rows[start.row :], start, dialect.width, reading)
+    parser = Parser(path, reading.encoding, dialect, dialect.lines[start.row], mark, labels)
     if len(lines) < SAMPLE_ROWS and not any(map(any, dialect.rows[start.row :])):
         raise InputError(f"{path} has a header but no rows of data")
-    frame, remarks = parser.parse(COMMON_GAPS)
+    frame, spelled, remarks = parser.parse(COMMON_GAPS)
     if frame.iloc[:, 0].hasnans and frame.isna().all(axis=1).any():
-        frame, remarks = parser.parse([""])  # an empty row is dropped, but a row of NA is not
+        frame, spelled, remarks = parser.parse(
+            [""]
+        )  # an empty row is dropped, but a row of NA is not
     notes = [f"skipped {counted(remarks, 'line')} of remarks"] if remarks else []
-    return tidy_table(frame, start, mark, reading, notes)
+    return tidy_table(frame, start, mark, reading, notes, spelled)
 
 
 def _open(path: Path, raw: Any) -> Any:
@@ -120,9 +124,10 @@ class Parser:
     dialect: Dialect
     skipped_lines: int
     mark: str
+    labels: list[int]  # the columns whose spelling may matter
 
-    def parse(self, gaps: list[str]) -> tuple[pd.DataFrame, int]:
-        """The rows below the header, and the number of remarks among them."""
+    def parse(self, gaps: list[str]) -> tuple[pd.DataFrame, Spelled, int]:
+        """The rows below the header, labels as they were spelled, and the number of remarks."""
         with pa.OSFile(str(self.path)) as raw:
             if self.dialect.delimiter != SPACES:
                 return self._parse(_open(self.path, raw), gaps)
@@ -136,7 +141,7 @@ class Parser:
         tabbed = replace(self, encoding="utf-8", dialect=replace(self.dialect, delimiter="\t"))
         return tabbed._parse(pa.BufferReader(text.encode()), gaps)
 
-    def _parse(self, file: Any, gaps: list[str]) -> tuple[pd.DataFrame, int]:
+    def _parse(self, file: Any, gaps: list[str]) -> tuple[pd.DataFrame, Spelled, int]:
         width, delimiter = self.dialect.width, self.dialect.delimiter
         odd_lines: list[str] = []
 
@@ -156,9 +161,18 @@ class Parser:
                 delimiter=delimiter, newlines_in_values=True, invalid_row_handler=set_aside
             ),
             pyarrow.csv.ConvertOptions(
-                null_values=gaps, strings_can_be_null=True, decimal_point=self.mark
+                column_types={str(position): pa.binary() for position in self.labels},
+                null_values=gaps,
+                strings_can_be_null=True,
+                decimal_point=self.mark,
             ),
         )
+        spelled = {}
+        for position in self.labels:
+            numbers, texts = split_spelling(table[position], self.mark)
+            table = table.set_column(position, str(position), numbers)
+            if texts is not None:
+                spelled[position] = texts.to_numpy(zero_copy_only=False)
         if pa.binary() in table.schema.types:
             raise UnicodeError
         remarks = [
@@ -170,4 +184,4 @@ class Parser:
                     f"a row of {self.path} has {counted(len(row), 'cell')} where the others have "
                     f"{width}: mend or delete the line that starts {delimiter.join(row)[:50]!r}"
                 )
-        return table.to_pandas().set_axis(range(width), axis=1), len(remarks)
+        return table.to_pandas().set_axis(range(width), axis=1), spelled, len(remarks)

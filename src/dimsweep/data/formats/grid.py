@@ -58,7 +58,7 @@ def is_remark(row: Row, width: int) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
     if not cells or (cells[0].startswith("#") and len(row) != width):
         return True
-    return len(cells) == 1 and (width > 2 or len(row) < width) and _is_word(cells[0])
+    return len(cells) == 1 and (width > 2 or len(row) < width) and is_word(cells[0])
 
 
 def _is_title(row: Row, used: int) -> bool:
@@ -71,11 +71,11 @@ def _is_header(row: Row, below: list[Row], numeric: list[int], reading: Reading)
     if words > 1 and not numbers:
         return True
     columns = zip(_ends(cells), *map(_ends, below), strict=False)
-    if any(_is_word(first) and first in map(clean, rest) for first, *rest in columns):
+    if any(is_word(first) and first in map(clean, rest) for first, *rest in columns):
         return False  # a value that comes up again below it is data
     expected = {str(reading.label), *((reading.schema and reading.schema.columns) or ())}
     if any(
-        _is_word(cell) and (cell in expected or (below and len(cell) > 1 and is_label_name(cell)))
+        is_word(cell) and (cell in expected or (below and len(cell) > 1 and is_label_name(cell)))
         for cell in cells
     ):
         return True
@@ -118,7 +118,7 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
     return [
         position
         for position, cells in enumerate(zip(*rows, strict=True))
-        if sum(map(_is_number, cells)) > sum(map(_is_word, cells))
+        if sum(map(_is_number, cells)) > sum(map(is_word, cells))
     ]
 
 
@@ -126,7 +126,7 @@ def _tally(row: Row, numeric: list[int]) -> tuple[int, int]:
     """How many numbers, and how many words, the row has in the numeric columns."""
     ends = _ends(row)
     cells = [ends[position] for position in numeric if position < len(ends)]
-    return sum(map(_is_number, cells)), sum(map(_is_word, cells))
+    return sum(map(_is_number, cells)), sum(map(is_word, cells))
 
 
 def _ends(row: Row) -> Row:
@@ -145,6 +145,6 @@ def _is_number(cell: str) -> bool:
     return not math.isnan(number)
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     """Neither a number nor a mark for a missing one."""
     return as_number(cell.strip()) is None and not _is_number(cell)

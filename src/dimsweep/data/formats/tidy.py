@@ -6,7 +6,7 @@ import pandas as pd
 from dimsweep.data.formats.decimals import plain_column
 from dimsweep.data.formats.grid import Start
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Table, with_clean_names
+from dimsweep.data.table import Spelled, Table, with_clean_names
 from dimsweep.data.wording import counted
 from dimsweep.inference.inputs import Schema
 from dimsweep.inference.step import Array
@@ -15,7 +15,12 @@ TOTAL_WORDS = {"total", "totals", "grand total", "sum"}
 
 
 def tidy_table(
-    frame: pd.DataFrame, start: Start, mark: str, reading: Reading, notes: list[str]
+    frame: pd.DataFrame,
+    start: Start,
+    mark: str,
+    reading: Reading,
+    notes: list[str],
+    spelled: Spelled | None = None,
 ) -> Table:
     """Name the columns, and take away stray spaces, empty rows, empty margins and a total."""
     for position in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]).tolist():
@@ -29,6 +34,8 @@ def tidy_table(
     if len(rows) > 2 and _ends_in_total(frame.iloc[:, int(present[rows[-1]].argmax())], rows[-1]):
         rows = rows[:-1]
         notes.append("skipped a row of totals")
+    if len(rows) and (gaps := int(rows[-1] - rows[0]) + 1 - len(rows)):
+        notes.append(f"skipped {counted(gaps, 'empty row')}")
     if len(rows) < len(frame):
         frame = frame.iloc[rows].reset_index(drop=True)
     if start.names:
@@ -36,7 +43,8 @@ def tidy_table(
     if spare := frame.shape[1] - len(columns):
         frame = frame.iloc[:, columns]
         notes += [] if start.names else [f"skipped {counted(spare, 'empty column')} at the edge"]
-    return Table(with_clean_names(frame), notes)
+    kept = {columns.index(p): texts[rows] for p, texts in (spelled or {}).items() if p in columns}
+    return Table(with_clean_names(frame), notes, kept)
 
 
 def _used_columns(filled: Array, start: Start, schema: Schema | None) -> list[int]:
