@@ -10,7 +10,7 @@ output: auto            # sigmoid or linear; auto: sigmoid for images, unless th
 loss: mse               # mse, mae or bce
 noise: 0.0              # Gaussian noise on the input, in standard deviations (denoising)
 solver: adam            # adam or sgd
-pretrain_epochs: null   # for each layer; null: a tenth of epochs. Below 1: a share of the rows
+pretrain_epochs: null   # for each layer; null: a tenth of epochs
 epochs: null            # null suits the number of rows
 batch_size: null        # null suits the number of rows
 lr: 0.003               # the peak learning rate

@@ -8,7 +8,6 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 from dimsweep.estimator import Context, Diverged
-from dimsweep.networks.descent import Descent
 from dimsweep.reducers.autoencoder import Autoencoder
 from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
 from dimsweep.reducers.network_reducer import dead_units
@@ -81,18 +80,6 @@ def test_layers_are_pretrained_in_turn_and_that_helps(digits, monitor):
     assert phases == ["layer1"] * 10 + ["layer2"] * 10 + ["layer3"] * 10 + [""]
     cold = replace(reducer, pretrain_epochs=0).fit(digits.X, context=digits.context())
     assert digits.pixel_error(reducer, digits.test) < 0.8 * digits.pixel_error(cold, digits.test)
-
-
-def test_a_short_schedule_pretrains_on_a_share_of_the_rows(digits, monkeypatch):
-    rows, update = [], Descent._update
-
-    def counted(self, index, numbers):
-        rows.append(index.shape[1])
-        return update(self, index, numbers)
-
-    monkeypatch.setattr(Descent, "_update", counted)
-    StackedAutoencoder(k=8, hidden=[16], epochs=2).fit(digits.X)
-    assert sum(rows) == (0.2 + 0.2 + 2) * len(digits.X)
 
 
 @pytest.mark.parametrize("shape", [(5, 7), (3, 6, 3), (1, 9)])

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf, UnionNode, flag_override, nodes, open_dict
+from omegaconf import DictConfig, OmegaConf, flag_override, nodes, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException, ValidationError
 
 from dimsweep.config.domains import Choices, Domain
@@ -18,10 +18,9 @@ from dimsweep.errors import InputError, one_line
 SWEEP_KEYS = tuple(setting.name for setting in fields(SweepSettings))
 REPEAT_KEYS = ("data.seed", "seed")
 CODE_SIZE_ALIAS = "${.k}"
-_KINDS: dict[type, str] = {
+_KINDS = {
     nodes.IntegerNode: "a whole number",
     nodes.FloatNode: "a number",
-    UnionNode: "a number",
     nodes.BooleanNode: "true or false",
     nodes.StringNode: "text",
 }
@@ -89,7 +88,7 @@ class Branch:
         numeric = isinstance(node, nodes.IntegerNode | nodes.FloatNode) or (
             key.startswith(("reducer.", "classifier.")) and not textual
         )
-        whole = isinstance(node, nodes.IntegerNode | UnionNode)  # a count, or a share of one
+        whole = isinstance(node, nodes.IntegerNode)
         domain = override.domain(numeric=numeric, whole=whole, textual=textual)
         if key == "search.metric" and domain.size > 1:  # two objectives, not a sweep over two
             return Choices([list(domain)])

@@ -41,7 +41,7 @@ class Autoencoder(Network):
 @schema("stacked_autoencoder")
 @dataclass
 class StackedAutoencoder(Network):
-    pretrain_epochs: int | float | None = MISSING
+    pretrain_epochs: int | None = MISSING
 
 
 @schema("conv_autoencoder")

@@ -19,14 +19,13 @@ from dimsweep.networks.trainer import Training
 
 
 class Descent(Training):
-    """Trains learners of one depth, solver and size of step. Each leaves as soon as it is done."""
+    """Trains learners of one depth, batch size and solver. Each leaves as soon as it is done."""
 
     def __init__(self, learners: Sequence[Learner], objective: Objective) -> None:
         plans = [learner.plan for learner in learners]
-        rows = math.ceil(len(objective.training) * plans[0].row_share)
-        steps = math.ceil(rows / plans[0].batch_size)
+        steps = math.ceil(len(objective.training) / plans[0].batch_size)
         super().__init__(objective.device, max(plan.epochs for plan in plans), steps)
-        self.learners, self.objective, self.rows = list(learners), objective, rows
+        self.learners, self.objective = list(learners), objective
         self.stack = Stack([learner.layers for learner in learners], self.place)
         decays = [plan.weight_decay for plan in plans]
         self.optimizer = Optimizer(plans[0].solver, self.stack, decays)
@@ -38,9 +37,7 @@ class Descent(Training):
 
     def on_train_epoch_start(self) -> None:
         rows = len(self.objective.training)
-        orders = np.stack(
-            [learner.random.permutation(rows)[: self.rows] for learner in self.learners]
-        )
+        orders = np.stack([learner.random.permutation(rows) for learner in self.learners])
         if (orders == orders[0]).all():  # networks with one seed can share their batches
             orders = orders[:1]
         self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)

@@ -64,8 +64,7 @@ def groups(
     alike: dict[Hashable, list[Learner]] = defaultdict(list)
     for learner in learners:
         layout = tuple(_layout(layer, device) for layer in learner.layers)
-        plan = learner.plan
-        alike[layout, plan.batch_size, plan.row_share, plan.solver].append(learner)
+        alike[layout, learner.plan.batch_size, learner.plan.solver].append(learner)
     for members in alike.values():
         members.sort(key=lambda learner: [layer.activation for layer in learner.layers])
         budget = free_bytes(device) // (2 * lanes)

@@ -24,7 +24,6 @@ class Plan:
     weight_decay: float = 0.0
     schedule: str = "cosine"
     solver: str = "adam"
-    row_share: float = 1.0  # of the training rows, drawn afresh for each epoch
     noise: float = 0.0
     dropout: float = 0.0  # of the inputs to the last layer but one
 

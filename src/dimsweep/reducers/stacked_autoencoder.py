@@ -19,14 +19,13 @@ class StackedAutoencoder(NetworkReducer):
     hidden: Sequence[int] = (512, 128)
     activation: str = "leaky_relu"
     lr: float = 0.003
-    pretrain_epochs: float | None = None
+    pretrain_epochs: int | None = None
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         settled = super().settle(shape)
-        suited = settled["epochs"] // 10 or settled["epochs"] / 10
+        suited = max(1, settled["epochs"] // 10)
         epochs = suited if self.pretrain_epochs is None else self.pretrain_epochs
-        if not 0 < epochs < 1:
-            check_count("reducer.pretrain_epochs", epochs, least=0)
+        check_count("reducer.pretrain_epochs", epochs, least=0)
         return {**settled, "pretrain_epochs": epochs}
 
     def _learner(self, data: NetworkData, report: Report) -> Learner:
@@ -35,8 +34,7 @@ class StackedAutoencoder(NetworkReducer):
         whole = super()._learner(data, report)
         if not self.pretrain_epochs:
             return whole
-        layers, epochs = whole.layers, self.pretrain_epochs
-        plan = replace(whole.plan, epochs=max(1, int(epochs)), row_share=min(1, epochs))
+        layers, plan = whole.layers, replace(whole.plan, epochs=self.pretrain_epochs)
         objective = data.objective(self._entry(data), self.output, self.loss)
         for depth in range(len(layers) // 2):
             if depth:
