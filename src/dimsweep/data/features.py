@@ -34,10 +34,12 @@ def table_features(
     categorical = set(find_columns(frame, reading.categorical, "categorical"))
     trusted = categorical | set(find_columns(frame, reading.keep, "keep"))
     excluded = {label, group, *dropped}
+    used = [position for position in range(frame.shape[1]) if position not in excluded]
+    plain = _measurements(frame) - categorical
+    others = [position for position in used if position not in plain]
     columns = {
         position: column if position in categorical else _typed(column)
-        for position, (_, column) in enumerate(frame.items())
-        if position not in excluded
+        for position, (_, column) in zip(others, frame.iloc[:, others].items(), strict=True)
     }
     left_out = {"dropped {}": dropped}
     doubtful: list[int] = []
@@ -46,9 +48,9 @@ def table_features(
         ids, doubtful = _identifiers(unchecked, has_names(frame))
         left_out["dropped {}, taken for an ID or free text (data.keep keeps it)"] = ids
         left_out["dropped {}, with no values"] = [p for p, c in unchecked.items() if _is_empty(c)]
-        for position in {position for found in left_out.values() for position in found}:
-            columns.pop(position, None)
-    if not columns:
+        unwanted = {position for found in left_out.values() for position in found}
+        used = [position for position in used if position not in unwanted]
+    if not used:
         raise InputError("no feature is left beside the label and IDs: check data.drop, data.keep")
     left_out["check that {} is not an ID"] = doubtful
     notes = [
@@ -56,12 +58,21 @@ def table_features(
         for wording, positions in left_out.items()
         if positions
     ]
-    schema = _schema(frame, columns, categorical, reading)
+    texts = {p: c for p, c in columns.items() if p in categorical or c.dtype.kind not in "biuf"}
+    schema = _schema(frame, used, texts, reading)
     if not has_names(frame):
-        skipped = [position for position in range(frame.shape[1]) if position not in columns]
+        skipped = sorted(set(range(frame.shape[1])) - set(used))
         schema = replace(schema, skipped=skipped, label_position=label)
-    used = frame.iloc[:, list(columns)]
-    return schema.to_matrix(used), schema, notes
+    return schema.to_matrix(frame.iloc[:, used]), schema, notes
+
+
+def _measurements(frame: pd.DataFrame) -> set[int]:
+    """Columns with a fraction near the top. They need no closer look, which in a wide table would
+    take longer than reading it.
+    """
+    floats = np.flatnonzero([dtype.kind == "f" for dtype in frame.dtypes])
+    top = frame.iloc[:100, floats].to_numpy(dtype=float, na_value=np.nan)
+    return set(floats[(np.floor(top) < top).any(axis=0)].tolist())
 
 
 def _typed(column: "pd.Series") -> "pd.Series":
@@ -111,19 +122,19 @@ def _is_empty(column: "pd.Series") -> bool:
 
 
 def _schema(
-    frame: pd.DataFrame, columns: dict[int, "pd.Series"], categorical: set[int], reading: Reading
+    frame: pd.DataFrame, used: list[int], texts: dict[int, "pd.Series"], reading: Reading
 ) -> Schema:
     text = {
-        place: sorted({text for text in distinct_texts(column)[1] if text is not None})
-        for place, (position, column) in enumerate(columns.items())
-        if position in categorical or column.dtype.kind not in "biuf"
+        place: sorted({text for text in distinct_texts(texts[position])[1] if text is not None})
+        for place, position in enumerate(used)
+        if position in texts
     }
-    names = [str(column.name) for column in columns.values()] if has_names(frame) else None
-    shape = checked_image_shape(reading.image_shape or _square_of_pixels(names), len(columns))
+    names = frame.columns[used].tolist() if has_names(frame) else None
+    shape = checked_image_shape(reading.image_shape or _square_of_pixels(names), len(used))
     if shape and text:
         raise InputError("data.image_shape needs columns of numbers: list the text in data.drop")
     column_major = bool(shape and reading.column_major)
-    return Schema(len(columns), names, shape, column_major, list(text), list(text.values()))
+    return Schema(len(used), names, shape, column_major, list(text), list(text.values()))
 
 
 def _square_of_pixels(names: list[str] | None) -> list[int] | None:

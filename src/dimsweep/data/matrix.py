@@ -12,22 +12,23 @@ CACHED_CELLS = 1 << 17  # blocks this small stay in the processor's cache
 def narrowed(matrix: Array) -> Array:
     """The same values, row-major, in the narrowest exact dtype. Infinities become NaN."""
     dtype = next((kind for kind in NARROW_TYPES if _holds(kind, matrix)), np.float64)
-    matrix = np.ascontiguousarray(matrix, dtype=dtype)
+    if matrix.dtype != dtype or not matrix.flags.c_contiguous:
+        matrix = joined([matrix], dtype)
     if matrix.dtype.kind == "f" and any(np.isinf(block).any() for block in _cut(matrix)):
         return np.where(np.isinf(matrix), np.nan, matrix)
     return matrix
 
 
-def joined(parts: list[Array]) -> Array:
+def joined(parts: list[Array], dtype: type | None = None) -> Array:
     """`np.concatenate` on every core: most of its time goes to first touching the new memory."""
-    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), np.result_type(*parts))
-    targets = np.split(whole, np.cumsum([len(part) for part in parts[:-1]]))
+    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype or np.result_type(*parts))
+    targets = np.split(whole, np.cumsum([len(part) for part in parts])[:-1])
     copies = [
         (target[block], part[block])
         for target, part in zip(targets, parts, strict=True)
-        for block in blocks(len(part), part[:1].size)
+        for block in blocks(len(part), part[:1].size, CACHED_CELLS)
     ]
-    in_threads(lambda pair: np.copyto(*pair), copies)
+    in_threads(lambda pair: np.copyto(*pair, casting="unsafe"), copies)
     return whole
 
 

@@ -23,10 +23,12 @@ class Start:
 
 def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
     """`rows` are the first of the grid, and `width` is that of its data."""
-    filled = [number for number, row in enumerate(rows) if _filled(row)]
+    counts = [_filled(row) for row in rows]
+    filled = [number for number, count in enumerate(counts) if count]
+    whole = [number for number in filled if len(rows[number]) == width]
     if not filled:
         return Start(len(rows), None, 0)
-    body = [_ends(row) for row in rows if len(row) == width and _filled(row)]
+    body = [_ends(rows[number]) for number in whole]
     numeric = _numeric_columns(body[len(body) // 2 :])
 
     def is_data(row: Row) -> bool:
@@ -35,13 +37,13 @@ def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
 
     first_data = next((number for number in filled if is_data(rows[number])), filled[-1])
     above = [number for number in filled if number <= first_data]
-    used = max(_filled(row) for row in rows if len(row) == width) if body else width
+    used = max((counts[number] for number in whole), default=width)
     full = [n for n in above if abs(len(rows[n]) - width) < 2 and not _is_title(rows[n], used)]
     while len(full) > 2 and rows[full[0]][0].startswith("# "):  # a comment above the header
         del full[0]
     top = (full or filled)[0]
     if reading.header is None:
-        below = [row for row in rows[top + 1 :] if len(row) == width and _filled(row)]
+        below = [rows[number] for number in whole if number > top]
         header = _is_header(rows[top], below, numeric, reading)
     else:
         header = reading.header
