@@ -2,6 +2,7 @@
 
 A reducer's score is its reconstruction error on held-out rows. A classifier's is its accuracy, on
 PCA codes of up to 32 numbers. Both sides train networks for the same epochs on the same batches.
+The linear autoencoder is solved exactly, so its peer gets the epochs that it needs to come close.
 """
 
 import json
@@ -15,7 +16,11 @@ import numpy as np
 from benchmarks.shapes import SHAPES, Shape
 from benchmarks.timing import Workspace, inside, print_heading, print_pair
 
-REDUCERS = ("pca", "linear_autoencoder", "autoencoder", "stacked_autoencoder", "conv_autoencoder")
+UNPRETRAINED = "stacked_autoencoder, no pretraining"
+REDUCERS = (
+    *("pca", "linear_autoencoder", "autoencoder"),
+    *("stacked_autoencoder", UNPRETRAINED, "conv_autoencoder"),
+)
 CLASSIFIERS = ("logistic", "logistic, no reduction", "svm", "knn", "softmax")
 # The most training rows that a case is given. Beyond them a peer takes many minutes.
 ROWS = {
@@ -23,9 +28,11 @@ ROWS = {
     "svm": 54_000,
     "knn": 100_000,
     "stacked_autoencoder": 100_000,
+    UNPRETRAINED: 100_000,
     "conv_autoencoder": 5_000,
 }
 HELD_OUT = 16_000
+CLOSE, LONGEST = 0.01, 32  # to PCA's error; and the most times the usual epochs that it may take
 Fit = Callable[[np.ndarray, np.ndarray], Callable[[np.ndarray], np.ndarray]]
 
 
@@ -48,7 +55,9 @@ def ours(case: str, shape: Shape, k: int) -> Fit:
         "pca": lambda: pca.PCA(k),
         "linear_autoencoder": lambda: autoencoder.Autoencoder(k=k, activation="linear"),
         "autoencoder": lambda: autoencoder.Autoencoder(**network),
-        "stacked_autoencoder": lambda: stacked_autoencoder.StackedAutoencoder(**network),
+        "stacked_autoencoder": lambda: stacked_autoencoder.StackedAutoencoder(
+            pretrain_epochs=0 if case == UNPRETRAINED else None, **network
+        ),
         "conv_autoencoder": lambda: conv_autoencoder.ConvAutoencoder(
             image_shape=shape.image, **network
         ),
@@ -70,7 +79,7 @@ def _fitting(estimator: object) -> Fit:
     return fit
 
 
-def plain(case: str, shape: Shape, k: int) -> Fit:
+def plain(case: str, shape: Shape, k: int, longer: int = 1) -> Fit:
     from sklearn import decomposition, linear_model, neighbors, svm
 
     estimators = {
@@ -101,8 +110,10 @@ def plain(case: str, shape: Shape, k: int) -> Fit:
                 )
             ),
             "conv_autoencoder": lambda: lightning.convolutional(shape.image, k),
-        }[case]()
-        lightning.fit(network, X, X, epochs, batch, 0.003)
+        }[name]()
+        if case == "stacked_autoencoder":
+            lightning.pretrain(*network, X, max(1, epochs // 10), batch, 0.003)
+        lightning.fit(network, X, X, longer * epochs, batch, 0.003)
         return lambda X: lightning.apply(network, X)
 
     return fit
@@ -129,15 +140,22 @@ def main(side: str, case: str, number: str, path: str) -> None:
     X, y = arrays["X" if case in REDUCERS or "," in case else "codes"], arrays["y"]
     held = min(HELD_OUT, len(y) // 5)
     train = slice(held, held + ROWS.get(case, len(y)))
-    fit = {"ours": ours, "plain": plain}[side](case, shape, min(32, shape.features // 2))
-    started = perf_counter()
-    apply = fit(X[train], y[train])
-    if case in REDUCERS:
-        seconds, rows = perf_counter() - started, X[: min(held, 1000)]
-        print(json.dumps([seconds, float(np.mean((apply(rows) - rows) ** 2))]))
-    else:
+    k, rows = min(32, shape.features // 2), X[: min(held, 1000)]
+
+    def timed(fit: Fit) -> tuple[float, float]:
+        started = perf_counter()
+        apply = fit(X[train], y[train])
+        if case in REDUCERS:
+            return perf_counter() - started, float(np.mean((apply(rows) - rows) ** 2))
         accuracy = float(np.mean(apply(X[:held]) == y[:held]))
-        print(json.dumps([perf_counter() - started, accuracy]))
+        return perf_counter() - started, accuracy
+
+    seconds, score = timed({"ours": ours, "plain": plain}[side](case, shape, k))
+    if (side, case) == ("plain", "linear_autoencoder"):  # only its last attempt is counted
+        optimum, longer = timed(plain("pca", shape, k))[1], 1
+        while score > (1 + CLOSE) * optimum and (longer := 2 * longer) <= LONGEST:
+            seconds, score = timed(plain(case, shape, k, longer))
+    print(json.dumps([seconds, score]))
 
 
 def run(workspace: Workspace) -> None:

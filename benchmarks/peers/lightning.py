@@ -35,6 +35,14 @@ def fit(
     )
 
 
+def pretrain(encoder: nn.Sequential, decoder: nn.Sequential, X: np.ndarray, *schedule) -> None:
+    """Each layer of two `dense` networks with its mirror, on the codes of the layers before it."""
+    for start in range(0, len(encoder), 2):
+        layer, mirror = encoder[start : start + 2], decoder[len(decoder) - 1 - start :][:2]
+        fit(nn.Sequential(layer, mirror), X, X, *schedule)
+        X = apply(layer, X)
+
+
 def dense(widths: list[int], unit: type[nn.Module]) -> nn.Sequential:
     """The last layer is linear."""
     return nn.Sequential(
