@@ -20,6 +20,8 @@ def __getattr__(name: str) -> Any:
     """Late, so that `--help` imports no numerical library."""
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(
-        import_module("dimsweep.api" if name == "run_sweep" else "dimsweep.models"), name
-    )
+    from dimsweep.interpreter import tuned_interpreter
+
+    with tuned_interpreter():
+        module = import_module("dimsweep.api" if name == "run_sweep" else "dimsweep.models")
+    return getattr(module, name)
