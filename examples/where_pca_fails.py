@@ -58,3 +58,4 @@ for (case, generate), (first, *others) in zip(CASES.items(), grid, strict=True):
         axes.set_title(f"{method}: {accuracy:.0%}", fontsize=10)
         print(f"{case}, {method}: test accuracy {accuracy:.3f}")
 figure.savefig("where_pca_fails.png", dpi=100)
+print("Wrote where_pca_fails.png.")
