@@ -73,11 +73,28 @@ def test_amounts_and_features_are_numbers_however_they_are_written(birds, write)
     assert source.schema.categories[0] == ["1", "11", "2"]
 
 
-def test_test_rows_with_only_some_of_the_codes_match_the_training_rows(birds, write):
-    birds["label"] = np.repeat(["1.1", "1.10", "1.20"], 20)
-    source = load_file(write(csv(birds)), write(csv(birds[20:]), "test.csv"))
-    assert source.classes == ["1.1", "1.10", "1.20"]
+@pytest.mark.parametrize(
+    ("training", "test", "classes"),
+    [
+        (["1.1", "1.10", "1.20"], ["1.10", "1.20"], ["1.1", "1.10", "1.20"]),
+        (["1.1", "1.10", "2.0"], ["1.10", "2.0"], ["1.1", "1.10", "2.0"]),
+        (["0.5", "1.0", "1.5"], ["1.00", "1.50"], [0.5, 1, 1.5]),
+        (["1", "2", "3"], ["02", "03"], [1, 2, 3]),
+        (["01", "02", "03"], ["2", "3"], ["01", "02", "03"]),
+    ],
+)
+def test_test_rows_take_the_classes_of_the_training_rows(training, test, classes, birds, write):
+    first, second = birds.assign(label=np.repeat(training, 20)), birds[20:].copy()
+    second["label"] = np.repeat(test, 20)
+    source = load_file(write(csv(first)), write(csv(second), "test.csv"))
+    assert source.classes == classes
     assert source.labels[source.own_split["test"]].tolist() == [1] * 20 + [2] * 20
+
+
+@pytest.mark.parametrize("gap", ["-nan", "NAN", "Inf"])
+def test_a_label_that_is_not_a_finite_number_is_missing(gap, birds, write):
+    source = load_file(write(csv(birds.assign(label=np.repeat(["1", "2", gap], 20)))))
+    assert (source.classes, len(source.labels)) == ([1, 2], 40)
 
 
 def test_a_clean_file_gives_its_values(birds, write):

@@ -1,4 +1,6 @@
-from threading import Barrier, get_ident
+import subprocess
+import sys
+from threading import Barrier, Event, Thread, get_ident
 
 import numpy as np
 import pytest
@@ -10,8 +12,15 @@ from dimsweep.inference.threads import in_threads, one_blas_thread
 
 @pytest.fixture(autouse=True)
 def three_cores():
-    with threadpool_limits(3, "blas"):
-        yield
+    # From a thread that ends, since threadpoolctl lets only one living thread set the limit.
+    def set_limits(limits):
+        (thread := Thread(target=threadpool_limits, args=(limits, "blas"))).start()
+        thread.join()
+
+    before = max(blas_threads())
+    set_limits(3)
+    yield
+    set_limits(before)
 
 
 def blas_threads():
@@ -29,6 +38,35 @@ def test_it_maps_in_order_on_every_core_and_starts_no_threads_within_threads():
     with one_blas_thread():
         assert in_threads(work, range(6)) == [(item, {1}) for item in range(6)]
     assert blas_threads() == {3}
+
+
+def test_limits_that_overlap_leave_blas_as_it_was():
+    entered, leave = Event(), Event()
+
+    def hold():
+        with one_blas_thread():
+            entered.set()
+            leave.wait()
+
+    with one_blas_thread():
+        (other := Thread(target=hold)).start()
+        entered.wait()
+    leave.set()
+    other.join()
+    assert blas_threads() == {3}
+
+
+def test_it_works_in_a_thread_that_outlives_the_main_one():
+    program = """if True:
+        import threading, numpy, threadpoolctl
+        from dimsweep.inference.threads import in_threads
+        def serve():
+            threading.main_thread().join()
+            with threadpoolctl.threadpool_limits(3):
+                print(in_threads(abs, [-1, -2, -3]))
+        threading.Thread(target=serve).start()
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[1, 2, 3]\n"
 
 
 @pytest.mark.parametrize("threads", [True, False])

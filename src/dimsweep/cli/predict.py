@@ -22,7 +22,9 @@ def main(arguments: list[str]) -> int:
             names = (f"p({name})" for name in model.classes)
             columns += zip(names, model.predict_proba(unseen.data).T, strict=True)
         if unseen.labels is not None:
-            _print_agreement(list(unseen.labels), predicted.tolist())
+            from dimsweep.data.labels import as_classes
+
+            _print_agreement(as_classes(unseen.labels, model.classes).tolist(), predicted.tolist())
         return columns
 
     apply(options.model, options.input, options.output, compute)
@@ -30,12 +32,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _print_agreement(labels: list[object], predicted: list[object]) -> None:
-    from dimsweep.inference.cells import as_number
-
     hits = [
-        label == guess or str(label) == str(guess) or as_number(str(label)) == guess
-        for label, guess in zip(labels, predicted, strict=True)
-        if label is not None
+        label == guess for label, guess in zip(labels, predicted, strict=True) if label is not None
     ]
     if any(hits):  # if none does, the input names its classes in some other way
         print(

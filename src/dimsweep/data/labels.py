@@ -6,7 +6,7 @@ import numpy as np
 
 from dimsweep.data.wording import counted
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import TRUTH_VALUES, as_number, distinct_texts
+from dimsweep.inference.cells import TRUTH_VALUES, as_number, as_text, distinct_texts
 from dimsweep.inference.step import Array
 
 DASHES = {"-", "--", "\N{EN DASH}", "."}
@@ -28,16 +28,36 @@ def number_values(values: Array) -> tuple[Array, list[Any]]:
 
 
 def own_labels(values: Array) -> Array | None:
-    """The labels as training would spell them, with None for a missing one; None if all are."""
-    numbers, distinct = number_values(values)
-    if not distinct:
-        return None
-    if isinstance(distinct[0], float) and values.dtype.kind in "OU":
-        codes, texts = distinct_texts(values)  # in training, 1.10 may have stood beside 1.1
-        return np.array(texts, dtype=object)[codes]
-    if (numbers >= 0).all() and not isinstance(distinct[0], str):
-        return np.array(distinct)[numbers]
-    return np.array([*distinct, None], dtype=object)[numbers]
+    """Plain numbers or clean text, with None for a missing label; None if all are missing."""
+    if values.dtype.kind in "biuf":
+        codes, distinct = number_values(values)
+        cells = [*distinct, None]
+    else:
+        codes, cells = distinct_texts(values)
+    return np.array(cells, dtype=object)[codes] if set(cells) - {None} else None
+
+
+def as_classes(values: Array, classes: list[Any]) -> Array:
+    """Later labels as the classes that they name: by their text, or else by their value.
+
+    One that names no class keeps its text, and a missing one is None.
+    """
+    by_text = {as_text(name): name for name in classes}
+    by_value: dict[float | None, list[Any]] = {}
+    for text, name in by_text.items():
+        by_value.setdefault(as_number(text), []).append(name)
+    numeric = not any(isinstance(name, str) for name in classes)
+
+    def match(text: str | None) -> Any:
+        if text in by_text:
+            return by_text[text]
+        number = as_number(text)
+        if number is not None and len(named := by_value.get(number, [])) == 1:
+            return named[0]
+        return None if numeric and number is not None and not np.isfinite(number) else text
+
+    codes, texts = distinct_texts(values)
+    return np.array([*map(match, texts)], dtype=object)[codes]
 
 
 def why_not_classes(numbers: Array, distinct: list[Any]) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.data.labels import as_classes, number_values
 from dimsweep.data.matrix import joined
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
@@ -36,11 +37,14 @@ class Samples:
         if len(features) != len(labels):
             raise InputError(f"there are {len(features):,} test rows but {len(labels):,} labels")
         sides = np.full(len(self.labels), TRAIN) if self.sides is None else self.sides
+        numbers, classes = number_values(self.labels)  # the training rows alone decide these
         no_group = np.full(len(labels), None)
         return replace(
             self,
             features=joined([self.features, features]),
-            labels=np.concatenate([self.labels.astype(object), labels.astype(object)]),
+            labels=np.concatenate(
+                [np.array([*classes, None], object)[numbers], as_classes(labels, classes)]
+            ),
             groups=None if self.groups is None else np.concatenate([self.groups, no_group]),
             sides=np.concatenate([sides, np.full(len(labels), TEST)]),
         )

@@ -4,10 +4,11 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -24,6 +25,7 @@ class _Crew:
     pool: ThreadPoolExecutor
 
 
+_limiting = Lock()
 _crew: ContextVar[_Crew | None] = ContextVar("crew", default=None)
 _sharing: ContextVar[bool] = ContextVar("sharing", default=False)
 
@@ -42,10 +44,17 @@ def one_blas_thread(when: bool = True) -> Iterator[None]:
     if not when or _crew.get():
         yield
         return
-    libraries = _blas("scipy.linalg.blas" in sys.modules)
-    cores = max((library["num_threads"] for library in libraries.info()), default=1)
-    # The pool starts threads only when it is given work, and keeps them for the calls that follow.
-    with libraries.limit(limits=1), ThreadPoolExecutor(max(1, cores - 1)) as pool:
+    with ExitStack() as stack:
+        with _limiting:
+            libraries = _blas("scipy.linalg.blas" in sys.modules)
+            threads = {each["filepath"]: each["num_threads"] for each in libraries.info()}
+            # Where another thread holds the limit, restoring it later would make it permanent.
+            free = [path for path, count in threads.items() if count > 1]
+            if free:
+                stack.enter_context(libraries.select(filepath=free).limit(limits=1))
+        cores = max(threads.values(), default=1)
+        # The pool starts threads only when it is given work, and keeps them for later calls.
+        pool = stack.enter_context(ThreadPoolExecutor(max(1, cores - 1)))
         token = _crew.set(_Crew(cores - 1, pool))
         try:
             yield
@@ -73,7 +82,10 @@ def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     with one_blas_thread():
         crew = _crew.get()
         assert crew
-        helpers = [crew.pool.submit(work) for _ in range(min(crew.size, len(waiting) - 1))]
+        helpers = []
+        with suppress(RuntimeError):  # no thread can start once the main one has returned
+            for _ in range(min(crew.size, len(waiting) - 1)):
+                helpers.append(crew.pool.submit(work))
         work()
         for helper in helpers:
             if not helper.cancel():  # on a busy machine it may not have started

@@ -43,8 +43,10 @@ class Descent(Training):
         self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)
         rates = [learner.plan.rates(self.current_epoch, self.steps) for learner in self.learners]
         self.numbers = self.optimizer.schedule(np.transpose(rates))
-        if not self.replayed and (record := replay.recorder(self.place)):
-            self.replayed = Replayed(self._update, [g for _, g in self._with_generators()], record)
+        if not self.replayed and (recorder := replay.recorder(self.place)):
+            self.replayed = Replayed(
+                self._update, [g for _, g in self._with_generators()], recorder
+            )
         # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
         self.losses = torch.empty(self.steps, len(self.learners), device=self.place)
 

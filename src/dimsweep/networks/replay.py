@@ -8,16 +8,40 @@ import torch
 from torch import Tensor
 
 Step = Callable[..., Tensor]
-# Does the work once. Returns its output, and a call that does it again on the same memory.
-Record = Callable[
-    [Callable[[], Tensor], Sequence[torch.Generator]], tuple[Tensor, Callable[[], None]]
-]
+Recording = tuple[Tensor, Callable[[], None]]  # the output, and a call that computes it again
 WARM_UP_STEPS = 3  # libraries set up their workspaces in these, which they may not do in a graph
 
 
-def recorder(device: torch.device) -> Record | None:
+class Recorder:
+    """torch wants a graph to be warmed up and captured on a stream beside the default one."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._stream = torch.cuda.Stream(device)
+
+    def warm_up(self, work: Callable[[], Tensor]) -> Tensor:
+        usual = torch.cuda.current_stream(self._stream.device)
+        self._stream.wait_stream(usual)
+        with torch.cuda.stream(self._stream):
+            output = work()
+        usual.wait_stream(self._stream)
+        return output
+
+    def record(
+        self, work: Callable[[], Tensor], generators: Sequence[torch.Generator]
+    ) -> Recording:
+        """Do the work once, and keep its kernels."""
+        graph = torch.cuda.CUDAGraph()
+        for generator in generators:
+            graph.register_generator_state(generator)
+        with torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
+            output = work()
+        graph.replay()  # capturing computes nothing
+        return output, graph.replay
+
+
+def recorder(device: torch.device) -> Recorder | None:
     wanted = device.type == "cuda" and os.environ.get("DIMSWEEP_CUDA_GRAPHS") == "1"
-    return _record_graph if wanted else None
+    return Recorder(device) if wanted else None
 
 
 class Replayed:
@@ -26,8 +50,10 @@ class Replayed:
     What it returns is overwritten by the next call.
     """
 
-    def __init__(self, step: Step, generators: Sequence[torch.Generator], record: Record) -> None:
-        self._step, self._generators, self._record = step, generators, record
+    def __init__(
+        self, step: Step, generators: Sequence[torch.Generator], recorder: Recorder
+    ) -> None:
+        self._step, self._generators, self._recorder = step, generators, recorder
         self._calls: Counter[object] = Counter()
         self._recordings: dict[object, tuple[list[Tensor], Tensor, Callable[[], None]]] = {}
 
@@ -35,10 +61,10 @@ class Replayed:
         shapes = tuple(argument.shape for argument in arguments)
         self._calls[shapes] += 1
         if self._calls[shapes] <= WARM_UP_STEPS:
-            return self._step(*arguments)
+            return self._recorder.warm_up(lambda: self._step(*arguments))
         if shapes not in self._recordings:
             slots = [argument.clone() for argument in arguments]
-            output, again = self._record(lambda: self._step(*slots), self._generators)
+            output, again = self._recorder.record(lambda: self._step(*slots), self._generators)
             self._recordings[shapes] = slots, output, again
             return output
         slots, output, again = self._recordings[shapes]
@@ -46,15 +72,3 @@ class Replayed:
             slot.copy_(argument)
         again()
         return output
-
-
-def _record_graph(
-    work: Callable[[], Tensor], generators: Sequence[torch.Generator]
-) -> tuple[Tensor, Callable[[], None]]:
-    graph = torch.cuda.CUDAGraph()
-    for generator in generators:
-        graph.register_generator_state(generator)
-    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-        output = work()
-    graph.replay()  # capturing computes nothing
-    return output, graph.replay

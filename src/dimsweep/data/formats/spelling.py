@@ -41,6 +41,7 @@ def split_spelling(texts: Any, mark: str) -> tuple[Any, Any]:
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
             numbers = distinct.cast(kind)
+            distinct = pc.if_else(pc.is_finite(numbers), distinct, None)
             lossy = not numbers.cast(pa.string()).equals(distinct)
             return numbers.take(coded.indices), distinct.take(coded.indices) if lossy else None
     return texts.cast(pa.string()), None
