@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.shapes import SHAPES, Shape
-from benchmarks.timing import DIMSWEEP, Workspace, middle, print_heading, print_pair, python, scored
+from benchmarks.timing import DIMSWEEP, Workspace, middle, print_heading, print_pair, python
 
 PLAIN = ("-m", "benchmarks.peers.commands")
 API = """
@@ -34,21 +34,21 @@ def _on_shape(workspace: Workspace, shape: Shape) -> None:
     if path.suffix == ".npz":
         np.savez(new := workspace.folder / "new.npz", X=np.load(path)["x_test"])
     sizes = "reducer.k={}:{}:{}".format(*shape.sizes)
+    sweeps = {
+        "train": (*DIMSWEEP, "train", "-m", "data=file", f"data.path={path}", sizes),
+        "expert": ("-m", "benchmarks.peers.expert_pca", path, *shape.sizes),
+        **({"run_sweep": ("-c", API, path, sizes)} if path.suffix == ".npz" else {}),
+    }
+    timed = dict(zip(sweeps, workspace.in_turns(*sweeps.values()), strict=True))
+    expert, (first, last, step) = timed.pop("expert"), shape.sizes
+    jobs = ("-m", f"+path={path}", f"+k=range({first},{last + 1},{step})")
+    tutorial = workspace.sweep("-m", "benchmarks.peers.tutorial_pca", *jobs)
+    print_pair(f"train, {shape.name}", timed["train"], tutorial)
+    for name, measured in timed.items():
+        print_pair(f"{name}, beside the expert", measured, expert)
     with workspace.project() as ours, workspace.project() as theirs:
-        train = python(
-            *DIMSWEEP, "train", "-m", "data=file", f"data.path={path}", sizes, folder=ours
-        )
-        expert = python("-m", "benchmarks.peers.expert_pca", path, *shape.sizes, folder=theirs)
-        expert = scored(expert, theirs)
-        first, last, step = shape.sizes
-        jobs = ("-m", f"+path={path}", f"+k=range({first},{last + 1},{step})")
-        tutorial = workspace.sweep("-m", "benchmarks.peers.tutorial_pca", *jobs)
-        print_pair(f"train, {shape.name}", scored(train, ours), tutorial)
-        print_pair("train, beside the expert", scored(train, ours), expert)
-        if path.suffix == ".npz":
-            print_pair(
-                "run_sweep, beside the expert", workspace.sweep("-c", API, path, sizes), expert
-            )
+        python(*sweeps["train"], folder=ours)
+        python(*sweeps["expert"], folder=theirs)
         for command in ("predict", "transform"):
             print_pair(
                 command,

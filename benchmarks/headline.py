@@ -1,9 +1,7 @@
 """The headline sweep as a whole process, on an existing store, with nothing reused."""
 
 from benchmarks.shapes import fashion_mnist
-from benchmarks.timing import Workspace, middle, print_heading, print_pair
-
-REPEATS = 3
+from benchmarks.timing import Workspace, print_heading, print_pair
 
 
 def run(workspace: Workspace) -> None:
@@ -16,8 +14,7 @@ def run(workspace: Workspace) -> None:
             ("-m", "src.train", "-m", "reducer=pca", f"reducer.k={first}:{last}"),
             ("-m", "benchmarks.peers.expert_pca", path, first, last, 1),
         ]
-        rounds = [[workspace.sweep(*command) for command in commands] for _ in range(REPEATS)]
-        ours, expert = (middle(list(runs)) for runs in zip(*rounds, strict=True))
+        ours, expert = workspace.in_turns(*commands)
         print_pair(f"{name}, expert", ours, expert)
         if first == 130 and workspace.wants(f"{name}, tutorial"):
             overrides = (f"+path={path}", f"+k=range({first},{last + 1})")

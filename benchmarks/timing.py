@@ -16,6 +16,7 @@ from statistics import median
 from time import perf_counter
 
 ROOT = Path(__file__).parents[1]
+REPEATS = 3
 DIMSWEEP = ("-m", "dimsweep")
 # The first three would hold either side back; the last would send it to another store.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE", "MLFLOW_TRACKING_URI")
@@ -104,6 +105,11 @@ class Workspace:
         """Its score is the mean test F1 of the runs that it logged."""
         with self.project() as folder:
             return scored(python(*arguments, folder=folder, **extra), folder)
+
+    def in_turns(self, *commands: tuple[object, ...]) -> list[Measured]:
+        """Each sweep's median. The first to touch gigabytes of memory pays more for it."""
+        rounds = [[self.sweep(*command) for command in commands] for _ in range(REPEATS)]
+        return [middle(list(runs)) for runs in zip(*rounds, strict=True)]
 
 
 def stored_runs(folder: Path) -> list:
