@@ -91,6 +91,13 @@ def test_test_rows_take_the_classes_of_the_training_rows(training, test, classes
     assert source.labels[source.own_split["test"]].tolist() == [1] * 20 + [2] * 20
 
 
+def test_a_test_row_without_a_label_is_not_given_the_class_unknown(birds, write):
+    birds["label"] = birds.label.replace("tern", "unknown")
+    test = birds[:3].assign(label=["gull", None, "unknown"])
+    source = load_file(write(csv(birds)), write(csv(test), "test.csv"))
+    assert source.labels[source.own_split["test"]].tolist() == [0, 2]
+
+
 @pytest.mark.parametrize("gap", ["-nan", "NAN", "Inf"])
 def test_a_label_that_is_not_a_finite_number_is_missing(gap, birds, write):
     source = load_file(write(csv(birds.assign(label=np.repeat(["1", "2", gap], 20)))))

@@ -52,9 +52,12 @@ def as_classes(values: Array, classes: list[Any]) -> Array:
         if text in by_text:
             return by_text[text]
         number = as_number(text)
-        if number is not None and len(named := by_value.get(number, [])) == 1:
-            return named[0]
-        return None if numeric and number is not None and not np.isfinite(number) else text
+        if number is None:
+            return text
+        if not np.isfinite(number):
+            return None if numeric else text
+        named = by_value.get(number, [])
+        return named[0] if len(named) == 1 else text
 
     codes, texts = distinct_texts(values)
     return np.array([*map(match, texts)], dtype=object)[codes]

@@ -44,9 +44,8 @@ class Descent(Training):
         rates = [learner.plan.rates(self.current_epoch, self.steps) for learner in self.learners]
         self.numbers = self.optimizer.schedule(np.transpose(rates))
         if not self.replayed and (recorder := replay.recorder(self.place)):
-            self.replayed = Replayed(
-                self._update, [g for _, g in self._with_generators()], recorder
-            )
+            generators = [self.generators[learner] for learner in self.learners]
+            self.replayed = Replayed(self._update, generators, recorder)
         # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
         self.losses = torch.empty(self.steps, len(self.learners), device=self.place)
 

@@ -70,9 +70,8 @@ def _read(path: Path, reading: Reading) -> Table:
         raise InputError(f"{path} has a header but no rows of data")
     frame, spelled, remarks = parser.parse(COMMON_GAPS)
     if frame.iloc[:, 0].hasnans and frame.isna().all(axis=1).any():
-        frame, spelled, remarks = parser.parse(
-            [""]
-        )  # an empty row is dropped, but a row of NA is not
+        # An empty row is dropped, but a row of NA is not.
+        frame, spelled, remarks = parser.parse([""])
     notes = [f"skipped {counted(remarks, 'line')} of remarks"] if remarks else []
     return tidy_table(frame, start, mark, reading, notes, spelled)
 
