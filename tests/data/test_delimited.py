@@ -98,6 +98,11 @@ def test_a_test_row_without_a_label_is_not_given_the_class_unknown(birds, write)
     assert source.labels[source.own_split["test"]].tolist() == [0, 2]
 
 
+def test_two_words_for_nothing_are_not_taken_for_a_slip(birds, write):
+    birds["label"] = np.repeat(["none", "unknown", "tern"], 20)
+    assert "count as different" not in load_file(write(csv(birds))).summary
+
+
 @pytest.mark.parametrize("gap", ["-nan", "NAN", "Inf"])
 def test_a_label_that_is_not_a_finite_number_is_missing(gap, birds, write):
     source = load_file(write(csv(birds.assign(label=np.repeat(["1", "2", gap], 20)))))

@@ -106,7 +106,8 @@ def _doubts(source: Source) -> list[str]:
         first: dict[str, str] = {}
         for text in map(str, texts):
             plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-            plain = repr(as_number(plain) or plain)
+            if (number := as_number(plain)) and np.isfinite(number):  # 1.10 beside 1.1
+                plain = repr(number)
             if (other := first.setdefault(plain, text)) != text:
                 notes.append(f"{other!r} and {text!r} count as different")
                 break
