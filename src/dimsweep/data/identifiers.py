@@ -43,9 +43,6 @@ def may_be_identifier(column: "pd.Series") -> bool:
 
 def whole_numbers(column: "pd.Series") -> Array | None:
     """The values that are present, if there are several and all are whole."""
-    numbers = np.asarray(column)
-    if numbers.dtype.kind == "f" and (np.floor(numbers[:100]) < numbers[:100]).any():
-        return None
     numbers = column.to_numpy(dtype=float, na_value=np.nan)
     numbers = numbers[np.isfinite(numbers)]
     return numbers if len(numbers) > 1 and (np.floor(numbers) == numbers).all() else None

@@ -19,6 +19,7 @@ def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
     covariance = data.coordinates.covariance
     unit = data.shape.features * moments.spread**2  # of the loss that mini-batch training reports
     held_out = None if validation is None else validation - moments.mean
+    held_out_squares = 0.0 if held_out is None else np.vdot(held_out, held_out)
 
     def watch(step: int, decoder: Array) -> bool:
         assert learner.trail is not None
@@ -27,7 +28,7 @@ def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
         learner.layers = learner.trail[step] = _layers(axes, moments.spread)
         loss, validation_loss = max(0.0, covariance.trace() - variances.sum()) / unit, None
         if held_out is not None:
-            lost = np.vdot(held_out, held_out) - np.square(held_out @ axes).sum()
+            lost = held_out_squares - np.square(held_out @ axes).sum()
             validation_loss = float(max(0.0, lost) / len(held_out) / unit)
         if learner.report(Epoch(step, float(loss), validation_loss)):
             learner.error = Pruned()

@@ -24,11 +24,12 @@ class Moments:
     @cached_property
     def spread(self) -> float:
         """The root mean square of the centred values, or 1 if all rows are equal."""
-        return float(np.sqrt(self.mean_square(self.X) / self.X.shape[1])) or 1.0
+        return float(np.sqrt(self.mean_square / self.X.shape[1])) or 1.0
 
-    def mean_square(self, rows: Array) -> float:
-        """Of the distance of any rows from the mean of the original ones."""
-        mean = self.mean
+    @cached_property
+    def mean_square(self) -> float:
+        """Of the rows' distances from their mean."""
+        rows, mean = self.X, self.mean
 
         def squares(block: slice) -> float:
             centred = rows[block] - mean

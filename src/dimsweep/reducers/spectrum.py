@@ -55,7 +55,7 @@ def _by_rows(moments: Moments, leading: int | None) -> Axes | None:
     found = leading_eigenpairs(
         lambda basis: centred.T @ (centred @ basis), X.shape[1], leading, moments.dtype, steps
     )
-    return found and (*found, moments.mean_square(X) * len(X))
+    return found and (*found, moments.mean_square * len(X))
 
 
 def _by_products(moments: Moments, leading: int | None) -> Axes:

@@ -20,6 +20,11 @@ DEFAULT_RANKING = {
     "adaptive": False,
     "published": 0,
 }
+CAUTIONS = {  # by the sweep's status
+    "RUNNING": "This sweep has not ended, so its answer may change.",
+    "KILLED": "This sweep was interrupted, so its answer may change. "
+    "Repeat its command to finish it.",
+}
 
 
 @dataclass(eq=False)
@@ -126,13 +131,7 @@ class Summary:
     @property
     def caution(self) -> str | None:
         """Trials that were never started leave no trace, so the tables alone would look whole."""
-        if not self.sweep or self.sweep.status not in ("RUNNING", "KILLED"):
-            return None
-        if self.sweep.status == "RUNNING":
-            return "This sweep has not ended, so its answer may change."
-        return (
-            "This sweep was interrupted, so its answer may change. Repeat its command to finish it."
-        )
+        return CAUTIONS.get(self.sweep.status) if self.sweep else None
 
     @property
     def failures(self) -> int:
