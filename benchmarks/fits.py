@@ -42,7 +42,10 @@ def _schedule(rows: int) -> dict[str, int]:
 
 def ours(case: str, shape: Shape, k: int) -> Fit:
     from dimsweep.classifiers import knn, logistic, softmax, svm
-    from dimsweep.reducers import autoencoder, conv_autoencoder, pca, stacked_autoencoder
+    from dimsweep.reducers.autoencoders import convolutional as conv_autoencoder
+    from dimsweep.reducers.autoencoders import dense as autoencoder
+    from dimsweep.reducers.autoencoders import stacked as stacked_autoencoder
+    from dimsweep.reducers.linear import pca
 
     if "autoencoder" in case or case == "softmax":
         import dimsweep.networks.groups  # noqa: F401  (imports are not timed on either side)

@@ -17,13 +17,13 @@ from pytorch_lightning import LightningModule, Trainer
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from dimsweep.data.fashion_mnist import load_fashion_mnist
-from dimsweep.data.split import split_rows
+from dimsweep.arrays import Array
+from dimsweep.data.builtin.fashion_mnist import load_fashion_mnist
+from dimsweep.data.splits.split import split_rows
 from dimsweep.estimator import Context
-from dimsweep.inference.step import Array
 from dimsweep.networks.device import resolve
 from dimsweep.networks.learner import Plan
-from dimsweep.reducers.autoencoder import Autoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
 
 BATCH_SIZE = 256
 UNITS = {"relu": nn.ReLU, "tanh": nn.Tanh, "gelu": nn.GELU, "elu": nn.ELU, "linear": nn.Identity}

@@ -74,8 +74,8 @@ def _save(path: Path, features: np.ndarray, labels: np.ndarray, *sides: object) 
 
 def fashion_mnist(folder: Path, copies: int = 1) -> Path:
     """On dimsweep's default split. Further copies of the rows get noise, so that all differ."""
-    from dimsweep.data.fashion_mnist import load_fashion_mnist
-    from dimsweep.data.split import split_rows
+    from dimsweep.data.builtin.fashion_mnist import load_fashion_mnist
+    from dimsweep.data.splits.split import split_rows
 
     path = folder / f"fashion{copies}.npz"
     if not path.exists():

@@ -9,9 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from dimsweep.classifiers.logistic import Logistic
-from dimsweep.data.fashion_mnist import load_fashion_mnist
+from dimsweep.data.builtin.fashion_mnist import load_fashion_mnist
 from dimsweep.reducers.identity import NoReduction
-from dimsweep.reducers.pca import PCA
+from dimsweep.reducers.linear.pca import PCA
 
 PUBLISHED = [
     ("no reduction", NoReduction(), 0.75),

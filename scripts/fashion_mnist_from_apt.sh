@@ -4,8 +4,9 @@
 set -u
 
 folder=$("$1" -c '
-from dimsweep.data import builtin, fashion_mnist
-print("" if fashion_mnist.find_local() else builtin.cache_folder() / "fashion_mnist")')
+from dimsweep.disk import cache_folder
+from dimsweep.data.builtin import fashion_mnist
+print("" if fashion_mnist.find_local() else cache_folder() / "fashion_mnist")')
 [ -n "$folder" ] && command -v apt-get >/dev/null || exit 0
 
 echo "Fetching Fashion-MNIST from the package dataset-fashion-mnist."

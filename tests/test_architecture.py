@@ -9,6 +9,7 @@ from harness import ROOT
 PACKAGE = ROOT / "src/dimsweep"
 # A part may import those on earlier lines, and none on its own line or later.
 LAYERS = [
+    ["arrays", "disk", "settings", "traits", "wording"],
     ["errors", "text", "metric_names", "digest", "interpreter", "inference"],
     ["estimator", "scoring", "data", "config", "figures"],
     ["networks"],
@@ -16,6 +17,7 @@ LAYERS = [
     ["classifiers"],
     ["trial"],
     ["execution", "tracking"],
+    ["selection"],
     ["report"],
     ["sweep", "models"],
     ["api", "cli"],

@@ -4,7 +4,7 @@ from dimsweep.classifiers.knn import KNN
 from dimsweep.classifiers.logistic import Logistic
 from dimsweep.classifiers.svm import SVM
 from dimsweep.reducers.identity import NoReduction
-from dimsweep.reducers.pca import PCA
+from dimsweep.reducers.linear.pca import PCA
 
 
 @parametrize_with_checks([PCA(), NoReduction(), Logistic(), SVM(), KNN(3)])

@@ -1,5 +1,3 @@
 # A vote among the nearest training rows.
 defaults: [/schema/knn@_here_, _self_]
 _target_: dimsweep.classifiers.knn.KNN
-n_neighbors: 5
-weights: uniform  # or distance

@@ -12,7 +12,7 @@ PACKAGE = Path(__file__).parent
 # What computes a result. Readers are left out: what they produce has a fingerprint of its own.
 NUMERICAL_CODE = (
     *("classifiers", "inference", "networks", "reducers", "trial"),
-    *("data/preparation.py", "estimator.py", "scoring.py"),
+    *("data/tables/preparation.py", "estimator.py", "scoring.py"),
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from dimsweep.errors import InputError, one_line
 from dimsweep.inference.model import Model
-from dimsweep.report.findings import summarise
+from dimsweep.selection.summary import summarise
 from dimsweep.text import without_passwords
 from dimsweep.tracking import lookup
 from dimsweep.tracking.artifacts import local_folder

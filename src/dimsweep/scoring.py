@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dimsweep.inference.step import Array
+from dimsweep.arrays import Array
 
 # Each per-class score is hits / (a * rows of the class + b * rows predicted as it).
 _DENOMINATORS = {"f1_macro": (0.5, 0.5), "precision_macro": (0, 1), "recall_macro": (1, 0)}

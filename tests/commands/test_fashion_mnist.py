@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from dimsweep.data.fashion_mnist import find_local
+from dimsweep.data.builtin.fashion_mnist import find_local
 from harness import ROOT, require
 
 

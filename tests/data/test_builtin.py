@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dimsweep.config.data_schema  # noqa: F401
 import numpy as np
 import pytest
 import rdata
@@ -12,10 +13,9 @@ import sklearn.datasets
 from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
-import dimsweep.config.data_schema  # noqa: F401
-from dimsweep.data import fashion_mnist, yale
-from dimsweep.data.builtin import cache_folder
-from dimsweep.data.digits import load_digits
+from dimsweep.data.builtin import fashion_mnist, yale
+from dimsweep.data.builtin.digits import load_digits
+from dimsweep.disk import cache_folder
 from dimsweep.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(256, size=(40, 1200), dtype=np.uint8)

@@ -6,7 +6,7 @@ import pytest
 
 from dimsweep.data.arrays import from_arrays
 from dimsweep.data.files import load_file
-from dimsweep.data.preparation import fit_preparation
+from dimsweep.data.tables.preparation import fit_preparation
 from dimsweep.data.unseen import read_unseen
 from dimsweep.errors import InputError
 from dimsweep.inference.step import load_step, save_step

@@ -3,7 +3,7 @@ import pytest
 
 from dimsweep.data.arrays import from_arrays
 from dimsweep.data.matrix import row_hashes
-from dimsweep.data.split import merged, split_rows
+from dimsweep.data.splits.split import merged, split_rows
 from dimsweep.errors import InputError
 
 

@@ -8,10 +8,10 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 from dimsweep.estimator import Context, Diverged
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
-from dimsweep.reducers.network_reducer import dead_units
-from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.network_reducer import dead_units
+from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from dimsweep.classifiers.softmax import Softmax
 from dimsweep.estimator import Context
 from dimsweep.inference.step import load_step, save_step
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
-from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
 REDUCERS = [
     Autoencoder(k=2, epochs=2),
@@ -48,9 +48,9 @@ import sys
 import numpy as np
 from dimsweep.classifiers.softmax import Softmax
 from dimsweep.estimator import Shape
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
-from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
 for kind in (Softmax, Autoencoder, ConvAutoencoder, StackedAutoencoder):
     kind().settle(Shape(100, 64, (8, 8)))

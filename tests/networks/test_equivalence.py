@@ -6,10 +6,10 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 
 from dimsweep.estimator import Pruned
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.equivalence import compare_with_pca, largest_angle
-from dimsweep.reducers.moments import Moments
-from dimsweep.reducers.spectrum import decompose
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.equivalence import compare_with_pca, largest_angle
+from dimsweep.reducers.linear.moments import Moments
+from dimsweep.reducers.linear.spectrum import decompose
 
 
 def with_variances(variances, rows=200):
@@ -67,7 +67,7 @@ def test_it_passes_on_awkward_data(X, k):
 
 @pytest.mark.parametrize("tie", [1, 6])
 def test_large_data_is_judged_by_its_leading_axes_and_all_that_tie(tie, monkeypatch):
-    monkeypatch.setattr("dimsweep.reducers.spectrum.THREADED_SIZE", 0)
+    monkeypatch.setattr("dimsweep.reducers.linear.spectrum.THREADED_SIZE", 0)
     X = with_variances([*range(20, 11, -1), *[9] * tie, *(1 / np.arange(2, 400))], rows=600)
     found = check(X, 10)
     assert found.verdict == "passed", found.message

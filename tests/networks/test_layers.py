@@ -13,7 +13,7 @@ from dimsweep.networks.objectives import Classification, Reconstruction, Rows
 from dimsweep.networks.optimizer import Optimizer
 from dimsweep.networks.products import affine
 from dimsweep.networks.stack import Stack
-from dimsweep.reducers.starting_weights import dense_layers
+from dimsweep.reducers.autoencoders.starting_weights import dense_layers
 
 CPU = torch.device("cpu")
 UNCHANGED = Scaling(np.zeros(1), np.ones(1))

@@ -15,8 +15,8 @@ from torch.utils._pytree import tree_leaves
 
 from dimsweep.classifiers.softmax import Softmax
 from dimsweep.networks import optimizer, replay
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
 
 # These pass a value between the host and the device, which a graph cannot hold.
 FORBIDDEN = ("aten._local_scalar_dense", "aten.lift_fresh", "aten.nonzero")

@@ -1,20 +1,16 @@
 import re
-from pathlib import Path
 
 import pytest
 import torch
-from hydra.utils import get_class
-from omegaconf import OmegaConf
 
 from dimsweep.classifiers.softmax import Softmax
 from dimsweep.errors import InputError
 from dimsweep.estimator import Shape
 from dimsweep.networks.device import resolve
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
-from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
-CONF = Path(__file__).parents[2] / "conf"
 IMAGES, TABLE = Shape(54_000, 784, (28, 28)), Shape(50, 64)
 
 
@@ -70,20 +66,6 @@ def test_large_images_get_a_lower_learning_rate_unless_one_is_given():
 def test_a_bad_setting_is_named(estimator, named):
     with pytest.raises(InputError, match=re.escape(named)):
         estimator.settle(TABLE)
-
-
-@pytest.mark.parametrize(
-    "path", [*sorted(CONF.glob("reducer/*autoencoder.yaml")), CONF / "classifier/softmax.yaml"]
-)
-def test_files_hold_the_constructors_defaults(path):
-    written = OmegaConf.to_container(OmegaConf.load(path))
-    expected = OmegaConf.create(get_class(written["_target_"])().get_params())
-    del expected["random_state"]
-    if path.stem == "linear_autoencoder":
-        expected.activation = "linear"
-    assert {
-        k: v for k, v in written.items() if k not in ("defaults", "_target_", "width")
-    } == expected
 
 
 def test_devices(monkeypatch):

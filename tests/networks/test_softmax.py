@@ -7,8 +7,8 @@ from dimsweep.classifiers.softmax import Softmax
 from dimsweep.errors import InputError
 from dimsweep.estimator import Diverged, Pruned
 from dimsweep.inference.linear import Identity
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
 
 
 @pytest.mark.parametrize(

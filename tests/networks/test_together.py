@@ -8,9 +8,9 @@ from sklearn.base import clone
 from dimsweep.estimator import Diverged, Pruned
 from dimsweep.networks import groups
 from dimsweep.networks.descent import Descent
-from dimsweep.reducers.autoencoder import Autoencoder
-from dimsweep.reducers.conv_autoencoder import ConvAutoencoder
-from dimsweep.reducers.stacked_autoencoder import StackedAutoencoder
+from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
+from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
 
 @pytest.fixture

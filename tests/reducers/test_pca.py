@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import decomposition
 
 from dimsweep.estimator import Context
-from dimsweep.reducers import spectrum
-from dimsweep.reducers.pca import PCA
+from dimsweep.reducers.linear import spectrum
+from dimsweep.reducers.linear.pca import PCA
 
 
 def sample(rows, features, seed=0):

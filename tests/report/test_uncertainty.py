@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dimsweep import scoring
-from dimsweep.report.uncertainty import Estimate, loss_bounds
+from dimsweep.selection.uncertainty import Estimate, loss_bounds
 
 TOLERANCE = 0.01
 

@@ -11,8 +11,8 @@ from dimsweep import scoring
 from dimsweep.classifiers.logistic import Logistic
 from dimsweep.data.arrays import from_arrays
 from dimsweep.data.dataset import Dataset
-from dimsweep.data.split import split_rows
-from dimsweep.reducers.pca import PCA
+from dimsweep.data.splits.split import split_rows
+from dimsweep.reducers.linear.pca import PCA
 from dimsweep.trial import prepared
 from dimsweep.trial.fit import fit_group
 from dimsweep.trial.types import Result, Stopped, Trial

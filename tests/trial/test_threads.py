@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from dimsweep.inference.step import BLOCK_CELLS, in_blocks
+from dimsweep.inference.blocks import BLOCK_CELLS, in_blocks
 from dimsweep.inference.threads import in_threads, one_blas_thread
 
 

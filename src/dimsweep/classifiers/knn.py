@@ -4,18 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Shape
 from dimsweep.inference.neighbours import Neighbours
-from dimsweep.inference.step import Array
+from dimsweep.settings.classifiers import KNNSettings
 
 
-class KNN(Classifier):
+class KNN(KNNSettings, Classifier):
     step_: Neighbours
-
-    def __init__(self, n_neighbors: int = 5, *, weights: str = "uniform") -> None:
-        self.n_neighbors = n_neighbors
-        self.weights = weights
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         if not 1 <= self.n_neighbors <= shape.rows:

@@ -2,35 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from dimsweep.classifiers.weights import ClassWeight, check_class_weight, weigh_classes
+from dimsweep.arrays import Array
+from dimsweep.classifiers.weights import check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
 from dimsweep.inference.network import Dense, Encoder
-from dimsweep.inference.step import Array
 from dimsweep.networks.learner import Learner, Plan
-from dimsweep.reducers.network_data import NetworkData, sample
-from dimsweep.reducers.network_settings import check_amount, settle_schedule
+from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
+from dimsweep.reducers.autoencoders.network_settings import check_amount, settle_schedule
+from dimsweep.settings.networks import SoftmaxSettings
+from dimsweep.traits import Traits
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Softmax(Classifier):
-    """`conf/classifier/softmax.yaml` says what each setting means."""
+class Softmax(SoftmaxSettings, Classifier):
+    traits = Traits(tunes_encoder=True, by_epochs=True, late_imports=("dimsweep.networks.groups",))
 
-    tunes_encoder: ClassVar[bool] = True
-
-    epochs: int | None = None
-    batch_size: int | None = None
-    lr: float = 0.005
-    weight_decay: float = 0.05
-    dropout: float = 0.4
-    label_smoothing: float = 0.05
-    patience: int | None = None
-    class_weight: ClassWeight = None
     random_state: int | None = 0
 
     def settle(self, shape: Shape) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.classifiers.weights import ClassWeight, check_class_weight, weigh_classes
+from dimsweep.arrays import Array
+from dimsweep.classifiers.weights import check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.neighbours import SupportVectors
-from dimsweep.inference.step import Array
 from dimsweep.inference.threads import in_threads
+from dimsweep.settings.classifiers import SVMSettings
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
 # Below this, calling SVC once for each pair costs more than the threads win.
@@ -19,30 +20,14 @@ MIN_PAIR_ROWS = 600
 MAX_ITERATIONS = 10_000_000
 
 
-class SVM(Classifier):
+class SVM(SVMSettings, Classifier):
     step_: SupportVectors
 
-    def __init__(
-        self,
-        C: float = 10.0,
-        *,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        class_weight: ClassWeight = None,
-        max_rows: int = 150_000,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
-        self.max_rows = max_rows
+    def choices(self) -> dict[str, list[Any]]:
+        return {"C": [0.1, 1.0, 10.0, 100.0]} if self.C == "auto" else {}
 
     def settle(self, shape: Shape) -> dict[str, Any]:
-        if not 0 < self.C < np.inf:
+        if self.C != "auto" and not 0 < self.C < np.inf:
             raise InputError(f"classifier.C={self.C} must be a number above 0.")
         if self.kernel not in KERNELS:
             raise InputError(

@@ -1,14 +1,11 @@
 """The `class_weight` setting, as scikit-learn reads it."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
+from dimsweep.arrays import Array
 from dimsweep.errors import InputError
-from dimsweep.inference.step import Array
-
-ClassWeight = str | dict[Any, float] | None
+from dimsweep.settings.classifiers import ClassWeight
 
 
 def check_class_weight(class_weight: ClassWeight) -> None:

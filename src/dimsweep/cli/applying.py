@@ -37,8 +37,8 @@ def apply(
     if output and output.exists() and source.exists() and output.samefile(source):
         raise InputError(f"{output} is the input. Give the output another name.")
     from dimsweep.data.unseen import read_unseen
-    from dimsweep.data.wording import counted
     from dimsweep.models import load_model
+    from dimsweep.wording import counted
 
     model = load_model(name)
     unseen = read_unseen(source, model.front.schema)

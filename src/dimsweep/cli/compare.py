@@ -46,9 +46,9 @@ def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     from dimsweep.cli.output import print_summary, print_sweeps
     from dimsweep.report import tables
-    from dimsweep.report.findings import summarise
     from dimsweep.report.formats import FORMATS
     from dimsweep.report.query import Query
+    from dimsweep.selection.summary import summarise
     from dimsweep.tracking import lookup
     from dimsweep.tracking.records import Tag
     from dimsweep.tracking.store import Store

@@ -6,8 +6,8 @@ from textwrap import fill
 
 from dimsweep.report import tables
 from dimsweep.report.answer import sentences
-from dimsweep.report.findings import Summary
 from dimsweep.report.plain_text import as_text
+from dimsweep.selection.summary import Summary
 from dimsweep.text import printable
 from dimsweep.tracking.lookup import sweeps
 from dimsweep.tracking.store import Store

@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
             names = (f"p({name})" for name in model.classes)
             columns += zip(names, model.predict_proba(unseen.data).T, strict=True)
         if unseen.labels is not None:
-            from dimsweep.data.labels import as_classes
+            from dimsweep.data.tables.labels import as_classes
 
             _print_agreement(as_classes(unseen.labels, model.classes).tolist(), predicted.tolist())
         return columns

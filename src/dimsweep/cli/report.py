@@ -27,11 +27,11 @@ def main(arguments: list[str]) -> int:
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} exists and is not a report. Give a name that ends in .html.")
     from dimsweep.cli.writing import writing
-    from dimsweep.data.wording import counted
-    from dimsweep.report.findings import summarise
     from dimsweep.report.page import export_figures, render
+    from dimsweep.selection.summary import summarise
     from dimsweep.tracking import lookup
     from dimsweep.tracking.store import Store
+    from dimsweep.wording import counted
 
     store = Store()
     with store.explaining_errors():

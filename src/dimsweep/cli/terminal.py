@@ -7,16 +7,16 @@ from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from dimsweep.cli.output import print_summary
-from dimsweep.data.wording import counted
 from dimsweep.metric_names import title
 from dimsweep.report import tables
-from dimsweep.report.findings import Section
-from dimsweep.report.leaderboard import Row
+from dimsweep.selection.leaderboard import Row
+from dimsweep.selection.summary import Section
 from dimsweep.sweep.listener import Listener
 from dimsweep.text import printable, without_passwords
 from dimsweep.tracking.artifacts import local_folder
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.views import view_link
+from dimsweep.wording import counted
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -1,8 +1,13 @@
 """The text of `dimsweep train --help`, gathered from the config files themselves."""
 
+import json
 from pathlib import Path
-from textwrap import fill, indent
+from textwrap import fill
+from typing import Any
 
+from omegaconf import OmegaConf
+
+from dimsweep.config.branch import Branch, flatten
 from dimsweep.config.composer import Composer
 from dimsweep.config.sweep_file import sweep_files
 
@@ -27,10 +32,18 @@ def _described(name: str, path: Path) -> str:
     return fill(f"  {name:<21}{purpose}", 80, subsequent_indent=" " * 23)
 
 
-def _settings(path: Path) -> str:
-    lines = path.read_text(encoding="utf-8").splitlines()
-    hidden = ("defaults:", "_target_:", "  - ", "#")
-    return indent("\n".join(line for line in lines if line and not line.startswith(hidden)), "  ")
+def _settings(branch: Branch, group: str) -> str:
+    """A line for each setting of a config group, or for each one outside the groups."""
+    config: Any = OmegaConf.to_container(branch.config)
+    lines = []
+    for key, value in flatten(config).items():
+        section = key.partition(".")[0]
+        if group == (section if section in branch.options else "") and "_target_" not in key:
+            shown = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+            typed = f"{key.removeprefix(f'{group}.')}={shown}"
+            line = f"  {typed:<20} {branch.declared(key).get('meaning', '')}"
+            lines.append(fill(line, 80, subsequent_indent=" " * 23))
+    return "\n".join(lines)
 
 
 def train_help(composer: Composer, overrides: list[str]) -> str:
@@ -47,8 +60,9 @@ def train_help(composer: Composer, overrides: list[str]) -> str:
         )
     blocks.append("\n".join(["sweep=", *(_described(*item) for item in sweep_files().items())]))
     choices = [text for text in overrides if text.replace("=", "/") in files]
-    for group, option in sorted(composer.compose(choices)[0].items()):
-        if (path := files.get(f"{group}/{option}")) and (settings := _settings(path)):
+    branch = Branch("", *composer.compose(choices))
+    for group, option in sorted(branch.options.items()):
+        if settings := _settings(branch, group):
             blocks.append(f"Settings of {group}={option}, written {group}.NAME=VALUE\n{settings}")
-    blocks.append(f"Other settings\n{_settings(files['train'])}")
+    blocks.append(f"Other settings\n{_settings(branch, '')}")
     return "\n\n".join(blocks)

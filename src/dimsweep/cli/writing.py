@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from dimsweep.data.builtin import written_atomically
+from dimsweep.disk import written_atomically
 from dimsweep.errors import InputError
 
 

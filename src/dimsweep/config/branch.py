@@ -12,12 +12,14 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException, Vali
 
 from dimsweep.config.domains import Choices, Domain
 from dimsweep.config.overrides import Override
-from dimsweep.config.schema import SweepSettings
+from dimsweep.config.schema import declaration
 from dimsweep.errors import InputError, one_line
+from dimsweep.settings.sweep import SweepSettings
 
 SWEEP_KEYS = tuple(setting.name for setting in fields(SweepSettings))
 REPEAT_KEYS = ("data.seed", "seed")
 CODE_SIZE_ALIAS = "${.k}"
+_NODES: dict[type, Any] = {int: nodes.IntegerNode, float: nodes.FloatNode, bool: nodes.BooleanNode}
 _KINDS = {
     nodes.IntegerNode: "a whole number",
     nodes.FloatNode: "a number",
@@ -83,7 +85,7 @@ class Branch:
         (self.repeats if key in REPEAT_KEYS else self.axes)[key] = Axis(override, domain)
 
     def _domain(self, override: Override, key: str) -> Domain:
-        node = self.node(key)
+        node = self._typed_node(key)
         textual = isinstance(node, nodes.StringNode)
         numeric = isinstance(node, nodes.IntegerNode | nodes.FloatNode) or (
             key.startswith(("reducer.", "classifier.")) and not textual
@@ -93,6 +95,18 @@ class Branch:
         if key == "search.metric" and domain.size > 1:  # two objectives, not a sweep over two
             return Choices([list(domain)])
         return domain
+
+    def declared(self, key: str) -> dict[str, Any]:
+        parent, _, leaf = key.rpartition(".")
+        section = self.node(parent) if parent else self.config
+        return declaration(section, leaf) if isinstance(section, DictConfig) else {}
+
+    def _typed_node(self, key: str) -> Any:
+        """The setting's node; or, if it may also be `auto`, one of its other type."""
+        declared = self.declared(key)
+        if "unless_auto" not in declared:
+            return self.node(key)
+        return _NODES[declared["unless_auto"]](0, is_optional=declared["optional"])
 
     def _delete(self, key: str) -> None:
         parent, _, leaf = key.rpartition(".")
@@ -104,10 +118,12 @@ class Branch:
 
     def _set(self, key: str, value: Any, text: str) -> None:
         try:
+            if value != "auto" and "unless_auto" in self.declared(key):
+                value = self._typed_node(key).validate_and_convert(value)
             with flag_override(self.config, "struct", False):
                 OmegaConf.update(self.config, key, value, merge=False, force_add=True)
         except ValidationError as error:
-            kind = _KINDS.get(type(self.node(key)))
+            kind = _KINDS.get(type(self._typed_node(key)))
             cause = f"{key} must be {kind}" if kind else one_line(error)
             raise InputError(f"{text}: {cause}.") from None
         except OmegaConfBaseException as error:

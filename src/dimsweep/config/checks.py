@@ -6,9 +6,9 @@ from math import prod
 from dimsweep.config.branch import Branch
 from dimsweep.config.domains import Interval
 from dimsweep.config.overrides import MAX_GRID
-from dimsweep.config.schema import SweepSettings
 from dimsweep.errors import InputError, suggestion
 from dimsweep.metric_names import OBJECTIVES, RANKING_METRICS
+from dimsweep.settings.sweep import SweepSettings
 
 CHOICES = {
     "scaling": ("standard", "center", "minmax", "none"),

@@ -12,10 +12,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from dimsweep.config import schema  # noqa: F401  (registers the types)
+from dimsweep.config.schema import register_schemas
 from dimsweep.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+
+register_schemas()
 
 
 def search_folders(name: str) -> list[Path]:

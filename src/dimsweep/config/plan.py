@@ -12,9 +12,9 @@ from dimsweep.config.branch import SWEEP_KEYS, Branch, flatten
 from dimsweep.config.checks import check_branches, check_settings
 from dimsweep.config.composer import Composer
 from dimsweep.config.overrides import Override
-from dimsweep.config.schema import Search, SweepSettings
 from dimsweep.config.sweep_file import SweepFile, read_sweep_file
 from dimsweep.errors import InputError, suggestion
+from dimsweep.settings.sweep import Search, SweepSettings
 
 SIZE_RULES = {"reducer.k", "reducer.variance", "reducer.elbow"}
 

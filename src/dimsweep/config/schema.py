@@ -1,96 +1,66 @@
-"""The type of every setting. Defaults, and what each means, are in `conf/`."""
+"""Turns the declared settings into the typed configs that Hydra composes."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import MISSING, Field, field, fields, is_dataclass, make_dataclass
+from importlib import import_module
+from pkgutil import iter_modules
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
 
-from omegaconf import MISSING
+from hydra.core.config_store import ConfigStore
+from omegaconf import DictConfig, OmegaConf
 
-from dimsweep.config import data_schema, network_schema  # noqa: F401  (they register themselves)
-from dimsweep.config.registry import schema
-
-
-@dataclass
-class Search:
-    trials: int | None = MISSING
-    timeout: float | None = MISSING
-    metric: Any = MISSING
-    tolerance: float = MISSING
-    sampler: Any = MISSING
-    pruner: Any = MISSING
-    batch: int = MISSING
-    seed: int = MISSING
-
-    @property
-    def adaptive(self) -> bool:
-        return self.trials is not None or self.timeout is not None
-
-    @property
-    def metrics(self) -> list[str]:
-        return list(self.metric) if isinstance(self.metric, list) else [self.metric]
+from dimsweep import settings
+from dimsweep.settings.declaring import REQUIRED, SCHEMAS, Auto
 
 
-@dataclass
-class SweepSettings:
-    """What describes the sweep as a whole. None of it enters a trial's identity."""
-
-    sweep: str | None = MISSING
-    experiment: str = MISSING
-    search: Search = field(default_factory=Search)
-    refit: bool = MISSING
-    keep_models: int | None = MISSING
-    register: str | None = MISSING
-    rerun: bool = MISSING
-    dry_run: bool = MISSING
-    workers: int | None = MISSING
-    cluster: str | None = MISSING
-    device: str = MISSING
+def register_schemas() -> None:
+    for module in iter_modules(settings.__path__):
+        import_module(f"{settings.__name__}.{module.name}")
+    for name, declared in SCHEMAS.items():
+        node = _config_class(declared, is_option=name != "train")
+        ConfigStore.instance().store(group="schema", name=name, node=node, provider="dimsweep")
 
 
-@schema("train")
-@dataclass
-class Train(SweepSettings):
-    data: Any = MISSING
-    reducer: Any = MISSING
-    classifier: Any = MISSING
-    scaling: str = MISSING
-    code_scaling: str = MISSING
-    seed: int = MISSING
+def declaration(section: DictConfig, name: str) -> dict[str, Any]:
+    """A setting's `meaning`, and the type that it has `unless_auto`. Empty if it is undeclared."""
+    kind = OmegaConf.get_type(section)
+    declared = getattr(kind, "__dataclass_fields__", {}).get(name)
+    return dict(declared.metadata) if declared else {}
 
 
-@schema("pca")
-@dataclass
-class PCA:
-    _target_: str = MISSING
-    k: int | None = MISSING
-    variance: float | None = MISSING
-    elbow: bool = MISSING
+def _config_class(declared: type, *, is_option: bool) -> type:
+    entries: list[tuple[str, Any, Any]] = []
+    if is_option:
+        entries.append(("_target_", str, field(default=REQUIRED)))
+    for each in fields(declared):
+        entries.append(_entry(each))
+        if alias := each.metadata.get("alias"):
+            meaning = {"meaning": f"another name for {each.name}"}
+            entries.append(
+                (alias, each.type, field(default=f"${{.{each.name}}}", metadata=meaning))
+            )
+    return make_dataclass(declared.__name__, entries)
 
 
-@schema("logistic")
-@dataclass
-class Logistic:
-    _target_: str = MISSING
-    C: float = MISSING
-    class_weight: Any = MISSING
-    max_iter: int = MISSING
-
-
-@schema("svm")
-@dataclass
-class SVM:
-    _target_: str = MISSING
-    C: float = MISSING
-    kernel: str = MISSING
-    gamma: Any = MISSING
-    degree: int = MISSING
-    coef0: float = MISSING
-    class_weight: Any = MISSING
-    max_rows: int = MISSING
-
-
-@schema("knn")
-@dataclass
-class KNN:
-    _target_: str = MISSING
-    n_neighbors: int = MISSING
-    weights: str = MISSING
+def _entry(declared: Field[Any]) -> tuple[str, Any, Any]:
+    kind: Any = declared.type
+    if isinstance(kind, type) and is_dataclass(kind):
+        section = _config_class(kind, is_option=False)
+        return declared.name, section, field(default_factory=section)
+    members = set(get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind])
+    plain = [member for member in members if member not in (NoneType, Auto)]
+    metadata = dict(declared.metadata)
+    if Auto in members:
+        kind, metadata["unless_auto"] = Any, plain[0]
+        metadata["optional"] = NoneType in members
+    elif len(plain) > 1:  # OmegaConf's unions convert nothing, and cannot hold lists
+        kind = Any
+    elif get_origin(plain[0]) is Sequence:
+        kind = list[get_args(plain[0])[0]]  # type: ignore[misc]
+        kind = kind | None if NoneType in members else kind
+    default = declared.default
+    assert default is not MISSING
+    if isinstance(default, tuple):
+        return declared.name, kind, field(default_factory=lambda: list(default), metadata=metadata)
+    return declared.name, kind, field(default=default, metadata=metadata)

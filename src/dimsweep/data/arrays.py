@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Samples, array_schema
 from dimsweep.data.source import build_source
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
 
 
 def from_arrays(
@@ -57,8 +57,8 @@ def _features(X: Any, reading: Reading) -> tuple[Array, Schema, list[str]]:
 
     import pandas as pd
 
-    from dimsweep.data.features import table_features
-    from dimsweep.data.table import with_clean_names
+    from dimsweep.data.tables.features import table_features
+    from dimsweep.data.tables.table import with_clean_names
 
     return table_features(with_clean_names(pd.DataFrame(X)), reading)
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from dimsweep.arrays import Array
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +22,12 @@ class Source:
     row_numbers: Array  # (rows,) each row's position in the input, from 0
     row_hashes: Array  # (rows,) equal for equal rows
     groups: Array | None = None  # (rows,) integers; rows that share one stay on one side
+    # (rows,) integers that are equal for rows which count as one observation: a group, or true
+    # copies. None if every row counts.
+    units: Array | None = None
     own_split: dict[str, Array] = field(default_factory=dict)  # "validation", "test" -> positions
     incomplete: list[int] = field(default_factory=list)  # the columns that hold a NaN
+    cautions: list[str] = field(default_factory=list)  # sentences that the answer must repeat
     summary: str = ""  # one line on what was read
 
 

@@ -12,7 +12,13 @@ from dimsweep.data.unseen import read_unseen
 from dimsweep.errors import InputError
 
 
-def load_file(path: str | Path, test_path: str | Path | None = None, **settings: Any) -> Source:
+def load_file(
+    path: str | Path,
+    test_path: str | Path | None = None,
+    labels_path: str | Path | None = None,
+    test_labels_path: str | Path | None = None,
+    **settings: Any,
+) -> Source:
     """`settings` are the fields of `Reading`."""
     path, reading = Path(path).expanduser(), Reading(**settings)
     samples = read(path, reading).samples(reading)

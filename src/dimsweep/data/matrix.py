@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dimsweep.inference.step import Array, blocks
+from dimsweep.arrays import Array
+from dimsweep.inference.blocks import blocks
 from dimsweep.inference.threads import in_threads
 
 NARROW_TYPES = (np.uint8, np.int16, np.float32)

@@ -1,14 +1,12 @@
 """The settings for reading a file, and what a reader hands back."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from dimsweep.data.samples import Samples, Unseen
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-
-Column = str | int  # a name, or a position from 0; -1 is the last
+from dimsweep.settings.reading import ReadingSettings
 
 LABEL_NAMES = {
     *("label", "labels", "class", "classes", "target", "targets", "y", "gnd"),
@@ -16,23 +14,8 @@ LABEL_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`conf/data/file.yaml` explains each."""
-
-    label: Column | None = None
-    drop: Sequence[Column] | Column | None = None
-    keep: Sequence[Column] | Column | None = None
-    categorical: Sequence[Column] | Column | None = None
-    group: Column | None = None
-    features: str | None = None
-    image_shape: Sequence[int] | None = None
-    column_major: bool | None = None
-    resize: Sequence[int] | None = None
-    grey: bool = False
-    header: bool | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
+@dataclass(frozen=True, kw_only=True)
+class Reading(ReadingSettings):
     schema: Schema | None = None  # of the model that the file is read for, if there is one
 
     def __post_init__(self) -> None:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.data.labels import as_classes, number_values
+from dimsweep.arrays import Array
 from dimsweep.data.matrix import joined
+from dimsweep.data.tables.labels import as_classes, number_values
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
 
 TRAIN, VALIDATION, TEST = range(3)
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source
-from dimsweep.data.labels import check_classes, number_values
 from dimsweep.data.matrix import count_missing, narrowed, row_hashes
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
-from dimsweep.data.wording import counted, listed
+from dimsweep.data.tables.labels import check_classes, number_values
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
 from dimsweep.inference.cells import as_number
-from dimsweep.inference.step import Array
 from dimsweep.inference.threads import in_threads
+from dimsweep.wording import counted, listed
 
 
 def build_source(name: str, samples: Samples, class_names: list[str] | None = None) -> Source:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.formats import read
-from dimsweep.data.labels import own_labels
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Unseen
-from dimsweep.data.wording import counted, listed
+from dimsweep.data.tables.labels import own_labels
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
+from dimsweep.wording import counted, listed
 
 __all__ = ["Unseen", "read_unseen"]
 

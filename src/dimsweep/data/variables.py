@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.matrix import joined
 from dimsweep.data.reading import Content, Reading, is_label_name
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen, array_schema
-from dimsweep.data.wording import listed
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
+from dimsweep.wording import listed
 
 SIDE_WORDS = {
     TRAIN: re.compile(r"(?i:train(ing)?|(?<=^[xy])_?trn?$)"),
@@ -158,7 +158,7 @@ def flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str
 def _as_table(part: Part) -> Content:
     import pandas as pd
 
-    from dimsweep.data.table import Table
+    from dimsweep.data.tables.table import Table
 
     array = np.atleast_2d(part.arrays[part.name])
     return Table(pd.DataFrame(array.reshape(len(array), -1)))

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from dimsweep.arrays import Array
 from dimsweep.figures.style import (
     ACCENT,
     COLOURS,
@@ -14,7 +15,6 @@ from dimsweep.figures.style import (
     side_legend,
     styled,
 )
-from dimsweep.inference.step import Array
 
 SCREE_BARS = 10
 MAX_CLASSES = 12

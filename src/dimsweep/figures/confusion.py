@@ -11,8 +11,8 @@ from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
+from dimsweep.arrays import Array
 from dimsweep.figures.style import canvas_image, panels, short, styled
-from dimsweep.inference.step import Array
 
 MAX_ANNOTATED = 20
 MAX_LABELS = 120

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from dimsweep.arrays import Array
 from dimsweep.figures.pictures import montage, signed_to_grey
 from dimsweep.figures.style import (
     ACCENT,
@@ -20,7 +21,6 @@ from dimsweep.figures.style import (
     styled,
     use_log,
 )
-from dimsweep.inference.step import Array
 
 PAIRS_SHOWN = 5
 

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
+from dimsweep.arrays import Array
 from dimsweep.figures.style import legend_room, panels, short, styled
-from dimsweep.inference.step import Array
 
 TILE_PIXELS = 96
 LABEL_LENGTH = 34

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from dimsweep.arrays import Array
 from dimsweep.figures.style import (
     ACCENT,
     COLOURS,
@@ -18,7 +19,6 @@ from dimsweep.figures.style import (
     size_axis,
     styled,
 )
-from dimsweep.inference.step import Array
 
 LABEL_LENGTH = 40
 MAX_MARKED_POINTS = 60

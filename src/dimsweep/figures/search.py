@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from dimsweep.arrays import Array
 from dimsweep.figures.style import (
     ACCENT,
     COLOURS,
@@ -15,7 +16,6 @@ from dimsweep.figures.style import (
     size_axis,
     styled,
 )
-from dimsweep.inference.step import Array
 
 
 @styled()

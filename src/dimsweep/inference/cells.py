@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .step import Array
+from .blocks import Array
 
 # Case matters here: Na is sodium, and Nan a name.
 MISSING_MARKS = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}

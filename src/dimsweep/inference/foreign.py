@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .step import Array, Coder, Predictor, Step
+from .blocks import Array
+from .step import Coder, Predictor, Step
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .blocks import Array
 from .cells import clean, to_categories, to_numbers
-from .step import Array, Step
+from .step import Step
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .step import Array, Coder, Predictor
+from .blocks import Array
+from .step import Coder, Predictor
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,12 @@ class Projection(Coder):
 
     def decode(self, codes: Array) -> Array:
         return np.asarray(codes @ self.components + self.mean)
+
+    def first(self, k: int) -> "Projection":
+        return Projection(self.mean, self.components[:k])
+
+    def loadings(self) -> Array:
+        return self.components
 
 
 @dataclass(frozen=True, eq=False)

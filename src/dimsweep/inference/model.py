@@ -5,31 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Preparation, Schema
-from .step import Array, Coder, Predictor, Step, in_blocks
+from .blocks import Array
+from .front import Front
+from .step import Coder, Predictor, Step
 
 FORMAT = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Front(Step):
-    """Everything before the reducer."""
-
-    schema: Schema
-    preparation: Preparation
-    scaling: Coder
-
-    def scale(self, matrix: Array) -> Array:
-        return self.scaling.encode(self.preparation.encode(matrix))
-
-    def encode(self, matrix: Array, reducer: Coder) -> Array:
-        width, threads = self.preparation.width, reducer.thread_safe
-        return in_blocks(lambda b: reducer.encode(self.scale(b)), matrix, width, threads=threads)
-
-    def decode(self, codes: Array, reducer: Coder) -> Array | None:
-        """Back to the input's own units."""
-        scaled = reducer.decode(codes)
-        return None if scaled is None else self.scaling.decode(scaled)
 
 
 @dataclass(frozen=True, eq=False)

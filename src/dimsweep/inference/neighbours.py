@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .step import Array, Predictor, in_blocks
+from .blocks import Array, in_blocks
+from .step import Predictor
 
 
 @dataclass(frozen=True, eq=False)

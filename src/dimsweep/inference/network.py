@@ -10,8 +10,9 @@ from math import prod
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from .blocks import Array, in_blocks
 from .linear import Scaling
-from .step import Array, Coder, Step, in_blocks
+from .step import Coder, Step
 
 ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": lambda x: np.maximum(x, 0),

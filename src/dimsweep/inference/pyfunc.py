@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from . import foreign, linear, neighbours, network  # noqa: F401  (a stored model names their steps)
+from .blocks import Array
 from .model import Model
-from .step import Array, load_step
+from .step import load_step
 
 METHODS = ("predict", "predict_proba", "transform", "reconstruct")
 

@@ -1,19 +1,13 @@
 """The parts that a model is made of, and their storage as JSON plus arrays."""
 
 import json
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .threads import in_threads
-
-Array = NDArray[Any]
-
-BLOCK_CELLS = 1 << 20
+from .blocks import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +33,14 @@ class Coder(Step):
         """(rows, k) -> (rows, features) in the units given to `encode`; None without a decoder."""
         return None
 
+    def first(self, k: int) -> "Coder":
+        """The coder whose code is this one's first k numbers. Only nested codes have one."""
+        raise NotImplementedError
+
+    def loadings(self) -> Array | None:
+        """(k, features): each number's weight on each feature, if the code is linear."""
+        return None
+
 
 class Predictor(Step):
     """A fitted classifier. Classes are numbered from 0."""
@@ -51,31 +53,9 @@ class Predictor(Step):
         """(rows, k) -> (rows, classes); None if the classifier has none."""
         return None
 
-
-def blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
-    """Cut `rows` rows of `width` numbers into slices of about `cells` numbers."""
-    size = max(1, cells // max(1, width))
-    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
-
-
-def in_blocks(
-    function: Callable[[Array], Array], rows: Array, width: int, *, threads: bool = True
-) -> Array:
-    """Apply a row-wise function whose temporaries are `width` wide, in bounded memory."""
-    parts = list(blocks(len(rows), width))
-    if len(parts) == 1 or not threads:
-        return np.concatenate([function(rows[block]) for block in parts])
-    first = function(rows[:1])
-    result = np.empty((len(rows), *first.shape[1:]), first.dtype)
-    in_threads(lambda block: np.copyto(result[block], function(rows[block])), parts)
-    return result
-
-
-def column_means(rows: Array) -> Array:
-    """In float64. Products with ones are several times as fast as NumPy's sums down columns."""
-    parts = [rows[block] for block in blocks(*rows.shape)]
-    sums = in_threads(lambda part: np.ones(len(part)) @ part, parts)
-    return np.asarray(sum(sums) / len(rows))
+    def leanings(self, codes: Array) -> Array | None:
+        """(rows, k) -> (rows, classes), higher where a class is likelier. ROC AUC ranks by it."""
+        return self.probabilities(codes)
 
 
 def save_step(step: Step, folder: Path) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import psutil
 import torch
 
+from dimsweep.arrays import Array
 from dimsweep.errors import InputError
-from dimsweep.inference.step import Array
 
 
 def resolve(name: str) -> torch.device:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dimsweep.inference.step import Array
+from dimsweep.arrays import Array
 from dimsweep.inference.threads import one_blas_thread
 from dimsweep.networks.device import place
 from dimsweep.networks.learner import is_milestone

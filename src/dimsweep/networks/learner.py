@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.estimator import Diverged, Epoch, Pruned
 from dimsweep.inference.network import Dense
-from dimsweep.inference.step import Array
 
 WARM_UP = 0.05  # share of the steps; full-sized first steps are what kills ReLU units
 BLOWN_UP = 1.5  # times the loss of an untrained network

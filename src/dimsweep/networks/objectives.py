@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from dimsweep.arrays import Array
 from dimsweep.inference.linear import Scaling
-from dimsweep.inference.step import Array
 from dimsweep.networks.device import place
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from dimsweep.inference.step import Array
+from dimsweep.arrays import Array
 from dimsweep.networks.stack import Stack
 
 MOMENTUM = 0.9

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from dimsweep.arrays import Array
 from dimsweep.inference.network import Convolution, Dense
-from dimsweep.inference.step import Array
 from dimsweep.networks.products import affine, stacked
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {

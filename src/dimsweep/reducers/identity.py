@@ -1,18 +1,13 @@
 """The baseline: no reduction."""
 
-from collections.abc import Sequence
-from typing import Self
-
+from dimsweep.arrays import Matrix
 from dimsweep.estimator import Context, Reducer
 from dimsweep.inference.linear import Identity
-from dimsweep.inference.step import Array
+from dimsweep.traits import Traits
 
 
 class NoReduction(Reducer):
-    @classmethod
-    def fit_together(
-        cls, reducers: Sequence[Self], X: Array, context: Context
-    ) -> list[Exception | None]:
-        for reducer in reducers:
-            reducer.step_ = Identity()
-        return [None] * len(reducers)
+    traits = Traits(keeps_everything=True, decodes=True, takes_sparse=True)
+
+    def _fit(self, X: Matrix, context: Context) -> Identity:
+        return Identity()

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from dimsweep.metric_names import on_test, title
-from dimsweep.report.findings import Section
-from dimsweep.report.leaderboard import Row
-from dimsweep.report.selection import Selection
+from dimsweep.selection.leaderboard import Row
+from dimsweep.selection.recommendation import Selection
+from dimsweep.selection.summary import Section
 from dimsweep.tracking.records import Tag
 
 MAX_VERDICTS = 6

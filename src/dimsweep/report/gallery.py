@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from dimsweep import scoring
 from dimsweep.figures import codes, confusion, networks, pictures, scores, search
 from dimsweep.metric_names import class_metrics, is_score, title
-from dimsweep.report.findings import Section
 from dimsweep.report.importance import setting_importance
-from dimsweep.report.leaderboard import Row
+from dimsweep.selection.leaderboard import Row
+from dimsweep.selection.summary import Section
 from dimsweep.tracking.artifacts import read_details
 
 Drawn = Iterator[tuple[str, Figure]]  # each with the stem of its file name

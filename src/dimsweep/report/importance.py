@@ -5,8 +5,8 @@ from statistics import median
 from typing import Any
 
 from dimsweep.metric_names import badness
-from dimsweep.report.leaderboard import Board
 from dimsweep.report.tables import value_of
+from dimsweep.selection.leaderboard import Board
 
 MIN_SETTINGS = 6
 

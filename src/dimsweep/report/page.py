@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from dimsweep.figures.style import to_bytes
 from dimsweep.report import gallery, tables
 from dimsweep.report.answer import headline, sentences
-from dimsweep.report.findings import Section, Summary
 from dimsweep.report.formats import as_csv, cells, is_numeric
+from dimsweep.selection.summary import Section, Summary
 from dimsweep.tracking.records import Tag
 
 PRINT_DPI = 300

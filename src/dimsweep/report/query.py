@@ -9,8 +9,8 @@ from typing import Any
 from dimsweep.errors import InputError, suggestion
 from dimsweep.metric_names import is_score
 from dimsweep.report import tables
-from dimsweep.report.findings import Section, Summary
-from dimsweep.report.leaderboard import Row
+from dimsweep.selection.leaderboard import Row
+from dimsweep.selection.summary import Section, Summary
 
 COMPARISONS = {
     "<=": operator.le,

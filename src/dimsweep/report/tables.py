@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
-from dimsweep.data.wording import counted
 from dimsweep.metric_names import class_metrics, on_test, title
-from dimsweep.report.findings import Section, Summary
-from dimsweep.report.leaderboard import Row
+from dimsweep.selection.leaderboard import Row
+from dimsweep.selection.summary import Section, Summary
 from dimsweep.tracking.records import Tag
+from dimsweep.wording import counted
 
 MARKS = {"*": "best", ">": "smallest code that is as good", "+": "as good as the best"}
 

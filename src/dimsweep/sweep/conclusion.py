@@ -7,8 +7,8 @@ from time import time
 
 from dimsweep.digest import digest, source_digest
 from dimsweep.report.answer import sentences
-from dimsweep.report.findings import Summary, summarise
-from dimsweep.report.leaderboard import Row, make_boards
+from dimsweep.selection.leaderboard import Row, make_boards
+from dimsweep.selection.summary import Summary, summarise
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.sweep.planner import Planner, Point
 from dimsweep.text import markdown

@@ -7,7 +7,7 @@ from typing import Any
 from hydra.utils import get_object
 
 from dimsweep.data.dataset import Dataset, Source
-from dimsweep.data.split import split_rows
+from dimsweep.data.splits.split import split_rows
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
 

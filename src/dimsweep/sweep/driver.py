@@ -5,10 +5,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dimsweep.config.schema import SweepSettings
 from dimsweep.execution.dispatcher import Dispatcher
 from dimsweep.execution.jobs import Executor, Progress, Send
 from dimsweep.execution.thread import ThreadExecutor, import_libraries
+from dimsweep.settings.sweep import SweepSettings
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.sweep.listener import Listener
 from dimsweep.sweep.planner import Planned, Planner, Point

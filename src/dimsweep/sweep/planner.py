@@ -9,8 +9,8 @@ from typing import Any
 from dimsweep.config.branch import SWEEP_KEYS, Branch, flatten
 from dimsweep.config.plan import Plan
 from dimsweep.data.dataset import Dataset
-from dimsweep.data.preparation import fit_preparation
-from dimsweep.data.split import merged
+from dimsweep.data.splits.split import merged
+from dimsweep.data.tables.preparation import fit_preparation
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
 from dimsweep.estimator import Shape
@@ -193,7 +193,9 @@ def _possible(branches: list[Branch], note: Callable[[str], None]) -> list[Branc
     for branch in branches:
         config = branch.resolve({})
         reducer, classifier = (estimator_class(g, config[g]) for g in ("reducer", "classifier"))
-        if getattr(classifier, "tunes_encoder", False) and not getattr(reducer, "tunable", False):
+        if getattr(getattr(classifier, "traits", 0), "tunes_encoder", False) and not getattr(
+            getattr(reducer, "traits", 0), "tunable", False
+        ):
             left_out[f"{branch.options['reducer']} with {branch.options['classifier']}"] = True
         else:
             kept.append(branch)

@@ -7,8 +7,8 @@ from typing import Any
 import optuna
 from optuna.trial import TrialState
 
+from dimsweep.arrays import Array
 from dimsweep.estimator import Epoch
-from dimsweep.inference.step import Array
 from dimsweep.sweep.planner import Planned
 from dimsweep.sweep.search import optuna_part
 from dimsweep.sweep.study import new_study

@@ -1,6 +1,6 @@
 """`keep_models`: drops a model as soon as it can no longer be among the best."""
 
-from dimsweep.report.leaderboard import Row, make_boards
+from dimsweep.selection.leaderboard import Row, make_boards
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.tracking.artifacts import delete_model
 from dimsweep.tracking.records import Run, Tag

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from dimsweep.config.plan import Plan
 from dimsweep.data.dataset import Source
-from dimsweep.data.wording import counted
 from dimsweep.errors import ClusterError, InputError
-from dimsweep.report.findings import Summary
+from dimsweep.selection.summary import Summary
 from dimsweep.sweep import conclusion
 from dimsweep.sweep.datasets import Datasets
 from dimsweep.sweep.driver import Driver
@@ -21,6 +20,7 @@ from dimsweep.sweep.signals import RESUME, DeferredSignals
 from dimsweep.tracking import liveness
 from dimsweep.tracking.artifacts import read_details
 from dimsweep.tracking.store import Store
+from dimsweep.wording import counted
 
 if TYPE_CHECKING:
     from dimsweep.sweep.search import Proposer

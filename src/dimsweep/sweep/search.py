@@ -11,9 +11,9 @@ from hydra.utils import instantiate
 from optuna.trial import TrialState
 
 from dimsweep.config.overrides import MAX_GRID
-from dimsweep.config.schema import Search
 from dimsweep.digest import digest
 from dimsweep.errors import InputError, one_line, suggestion
+from dimsweep.settings.sweep import Search
 from dimsweep.sweep.planner import Planner, Point
 from dimsweep.sweep.study import Space, new_study, tell
 from dimsweep.tracking.records import Run

@@ -12,8 +12,8 @@ from urllib.request import url2pathname
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.errors import InputError
-from dimsweep.inference.step import Array
 from dimsweep.tracking.records import Run
 from dimsweep.tracking.store import Store
 

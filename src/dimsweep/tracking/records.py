@@ -2,7 +2,10 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+from dimsweep.traits import Traits
 
 FORMAT_VERSION = "1"
 
@@ -12,6 +15,10 @@ class Tag:
     FORMAT = "dimsweep.format"
     KEY = "dimsweep.key"  # the identity of a trial or a sweep
     SETTING = "dimsweep.setting"  # shared by trials that differ only in seed and split
+    SETTING_NAME = "dimsweep.setting_name"  # the run's name without its seeds
+    REFIT = "dimsweep.refit"  # on a winner's fit on training and validation rows
+    TRAITS = "dimsweep.traits"  # of the reducer and the classifier together, as JSON
+    DATASET = "dimsweep.dataset"  # its name, the line on what was read, and cautions, as JSON
     DATA = "dimsweep.data"
     SPLIT = "dimsweep.split"
     CODE = "dimsweep.code"
@@ -77,6 +84,10 @@ class Run:
     @property
     def model_uri(self) -> str:
         return f"runs:/{self.id}/model"
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(**self.json_tag(Tag.TRAITS))
 
     def json_tag(self, tag: str) -> dict[str, Any]:
         return dict(json.loads(self.tags.get(tag, "{}")))

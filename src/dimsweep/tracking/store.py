@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from dimsweep.data.builtin import cache_folder
 from dimsweep.digest import digest
+from dimsweep.disk import cache_folder
 from dimsweep.errors import InputError, StoreError, one_line
 from dimsweep.text import without_passwords
 from dimsweep.tracking.records import Run

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from dimsweep import scoring
+from dimsweep.arrays import Array
 from dimsweep.figures import confusion, networks, pictures
 from dimsweep.figures.style import to_bytes
-from dimsweep.inference.step import Array
 from dimsweep.text import csv_text
 from dimsweep.tracking.artifacts import DETAILS
 from dimsweep.tracking.views import CONFUSION_IMAGE

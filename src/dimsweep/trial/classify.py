@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from dimsweep.arrays import Array
 from dimsweep.estimator import Context, Epoch, Findings
 from dimsweep.inference.foreign import Archive, ForeignPredictor
 from dimsweep.inference.linear import Identity
 from dimsweep.inference.model import Model
-from dimsweep.inference.step import Array, Coder, Predictor
+from dimsweep.inference.step import Coder, Predictor
 from dimsweep.trial.codes import Codes
 from dimsweep.trial.measure import measure
 from dimsweep.trial.prepared import Prepared

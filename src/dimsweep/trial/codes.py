@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dimsweep.arrays import Array
+from dimsweep.inference.blocks import blocks, in_blocks
 from dimsweep.inference.linear import Identity, Projection
-from dimsweep.inference.step import Array, Coder, blocks, in_blocks
+from dimsweep.inference.step import Coder
 from dimsweep.inference.threads import in_threads
 from dimsweep.trial.prepared import Prepared
 

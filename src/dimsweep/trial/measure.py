@@ -3,8 +3,8 @@
 import numpy as np
 
 from dimsweep import scoring
+from dimsweep.arrays import Array
 from dimsweep.inference.model import Model
-from dimsweep.inference.step import Array
 from dimsweep.metric_names import SCORES, class_metrics
 from dimsweep.trial.prepared import Prepared
 from dimsweep.trial.samples import figure_samples

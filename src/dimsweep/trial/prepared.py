@@ -4,10 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.dataset import Dataset
-from dimsweep.data.preparation import fit_preparation
-from dimsweep.inference.model import Front
-from dimsweep.inference.step import Array, Coder, blocks, in_blocks
+from dimsweep.data.tables.preparation import fit_preparation
+from dimsweep.inference.blocks import blocks, in_blocks
+from dimsweep.inference.front import Front
+from dimsweep.inference.step import Coder
 from dimsweep.inference.threads import in_threads
 from dimsweep.trial.scaling import Columns
 

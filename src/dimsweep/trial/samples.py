@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.inference.linear import Identity, Projection
-from dimsweep.inference.step import Array, Coder
+from dimsweep.inference.step import Coder
 from dimsweep.trial.prepared import Prepared
 
 EXAMPLES = 8

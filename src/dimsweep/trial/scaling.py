@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.inference.linear import Scaling
-from dimsweep.inference.step import Array
 from dimsweep.inference.threads import in_threads
 
 

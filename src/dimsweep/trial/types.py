@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dimsweep.arrays import Array
 from dimsweep.errors import one_line
 from dimsweep.estimator import Diverged, Epoch, Estimator, Findings, Pruned
 from dimsweep.inference.model import Model
-from dimsweep.inference.step import Array, Coder
+from dimsweep.inference.step import Coder
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,11 @@ class Result:
     verdict: str | None = None
     message: str | None = None
     tuned_on_labels: bool = False
+    chosen: dict[str, Any] = field(default_factory=dict)  # by dotted key, each setting left `auto`
+    fold_scores: dict[str, list[float]] = field(default_factory=dict)  # by score, for each fold
+    tables: dict[str, list[list[Any]]] = field(default_factory=dict)  # by CSV file; heading first
+    tags: dict[str, str] = field(default_factory=dict)  # each is logged as `dimsweep.<name>`
+    unstorable: str | None = None  # why the model cannot be stored, if it cannot
 
 
 @dataclass(frozen=True)
@@ -77,4 +83,4 @@ def is_built_in(estimator: Any) -> bool:
 
 def has_trait(estimator: Any, trait: str) -> bool:
     """Whether it is `nested`, `tunable` or `tunes_encoder`."""
-    return is_built_in(estimator) and getattr(estimator, trait, False)
+    return is_built_in(estimator) and getattr(estimator.traits, trait)

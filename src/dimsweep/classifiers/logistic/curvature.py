@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from dimsweep.arrays import Array
 from dimsweep.classifiers.logistic.problem import Problem
-from dimsweep.inference.step import Array
 from dimsweep.inference.threads import in_threads
 
 MAX_DENSE_UNKNOWNS = 8192  # 256 MB in float32

@@ -4,37 +4,36 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.classifiers.logistic.curvature import Dense
 from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.classifiers.logistic.solver import Solution, minimise
-from dimsweep.classifiers.weights import ClassWeight, check_class_weight, weigh_classes
+from dimsweep.classifiers.weights import check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
-from dimsweep.inference.step import Array
 from dimsweep.inference.threads import one_blas_thread
+from dimsweep.settings.classifiers import LogisticSettings
+from dimsweep.traits import Traits
 
 THREADED_FEATURES = 1000  # from here on, the preconditioner's own products are worth BLAS threads
 
 
-class Logistic(Classifier):
+class Logistic(LogisticSettings, Classifier):
     """The problem that scikit-learn's `LogisticRegression(C=C)` poses.
 
     `context.earlier`, fitted on these columns and perhaps more after them, gives a warm start.
     """
 
+    traits = Traits(batched=True)
     step_: LinearSoftmax
     solution_: Solution
 
-    def __init__(
-        self, C: float = 1.0, *, class_weight: ClassWeight = None, max_iter: int = 5000
-    ) -> None:
-        self.C = C
-        self.class_weight = class_weight
-        self.max_iter = max_iter
+    def choices(self) -> dict[str, list[Any]]:
+        return {"C": [0.001, 0.01, 0.1, 1.0, 10.0]} if self.C == "auto" else {}
 
     def settle(self, shape: Shape) -> dict[str, Any]:
-        if not 0 < self.C < np.inf:
+        if self.C != "auto" and not 0 < self.C < np.inf:
             raise InputError(f"classifier.C={self.C} must be a number above 0.")
         if self.max_iter < 1:
             raise InputError(f"classifier.max_iter={self.max_iter} must be at least 1.")
@@ -49,7 +48,7 @@ class Logistic(Classifier):
             X, basis = _row_space(X - centre)
         row_weights = weigh_classes(self.class_weight, self.classes_, labels)[labels]
         # With two classes scikit-learn penalises one vector: the difference of the two here.
-        C = self.C / 2 if len(self.classes_) == 2 else self.C
+        C = float(self.C) / (2 if len(self.classes_) == 2 else 1)
         problem = Problem(X, labels, row_weights, C)
         start, hessian = self._start(problem, None if wide else context.earlier)
         with one_blas_thread(X.shape[1] < THREADED_FEATURES):

@@ -6,7 +6,8 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from dimsweep.inference.step import Array, blocks, column_means, in_blocks
+from dimsweep.arrays import Array
+from dimsweep.inference.blocks import blocks, column_means, in_blocks
 from dimsweep.inference.threads import in_threads
 
 # BLAS multiplies matrices this small without first repacking them, which for a few classes would

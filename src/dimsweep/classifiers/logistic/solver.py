@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.classifiers.logistic.curvature import Dense, Factored
 from dimsweep.classifiers.logistic.problem import Point, Problem
-from dimsweep.inference.step import Array
 
 TOLERANCE = 1e-6  # on the objective's estimated distance from its minimum, relative
 MEMORY = 20

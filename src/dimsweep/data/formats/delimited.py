@@ -19,9 +19,9 @@ from dimsweep.data.formats.spelling import possible_labels, split_spelling
 from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Spelled, Table
-from dimsweep.data.wording import counted
+from dimsweep.data.tables.table import Spelled, Table
 from dimsweep.errors import InputError
+from dimsweep.wording import counted
 
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas also occur inside numbers
 SPACES = " "

@@ -12,9 +12,9 @@ from dimsweep.data.formats.grid import SAMPLE_ROWS, find_start
 from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Table
-from dimsweep.data.wording import listed
+from dimsweep.data.tables.table import Table
 from dimsweep.errors import InputError
+from dimsweep.wording import listed
 
 XML_BYTES_PER_CELL = 30
 MEMORY_PER_CELL = 8  # as a multiple of an array's: every cell passes through a Python object

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.formats import IDX_NAME, ends_like
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.variables import Variables
-from dimsweep.inference.step import Array
 
 TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from dimsweep.arrays import Array
 from dimsweep.data.formats import IMAGE_NAME, ends_like
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen, array_schema
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
 
 SIDES = {
     **dict.fromkeys(("train", "training"), TRAIN),

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from dimsweep.arrays import Array
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.variables import Variables, flattened
-from dimsweep.inference.step import Array
 
 
 def read(path: Path, reading: Reading) -> Variables:

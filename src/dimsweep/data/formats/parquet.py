@@ -7,7 +7,7 @@ from pyarrow.parquet import ParquetFile
 
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Table, with_clean_names
+from dimsweep.data.tables.table import Table, with_clean_names
 
 
 def read(path: Path, reading: Reading) -> Table:

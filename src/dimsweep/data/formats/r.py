@@ -10,7 +10,7 @@ import rdata
 
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
-from dimsweep.data.table import Table, with_clean_names
+from dimsweep.data.tables.table import Table, with_clean_names
 from dimsweep.data.variables import Variables, flattened
 
 

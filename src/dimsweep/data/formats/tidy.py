@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from dimsweep.arrays import Array
 from dimsweep.data.formats.decimals import plain_column
 from dimsweep.data.formats.grid import Start
 from dimsweep.data.reading import Reading
-from dimsweep.data.table import Spelled, Table, with_clean_names
-from dimsweep.data.wording import counted
+from dimsweep.data.tables.table import Spelled, Table, with_clean_names
 from dimsweep.inference.inputs import Schema
-from dimsweep.inference.step import Array
+from dimsweep.wording import counted
 
 TOTAL_WORDS = {"total", "totals", "grand total", "sum"}
 

@@ -1,0 +1,133 @@
+"""Seeded, stratified splits that keep identical rows, and groups, on one side."""
+
+import numpy as np
+
+from dimsweep.arrays import Array
+from dimsweep.data.dataset import Source, Split
+from dimsweep.data.splits.units import Units, shuffled_units
+from dimsweep.digest import digest
+from dimsweep.errors import InputError
+
+NO_ROWS = np.empty(0, dtype=np.int64)
+
+
+def split_rows(
+    source: Source, *, validation: float, test: float, seed: int, folds: int | None = None
+) -> list[Split]:
+    """One split, or one per fold.
+
+    `test` is a share of all rows, and `validation` a share of the rest. Rows that the dataset
+    itself sets aside take the place of either.
+    """
+    _check_settings(validation, test, seed, folds)
+    own_test = source.own_split.get("test", NO_ROWS)
+    own_validation = NO_ROWS if folds else source.own_split.get("validation", NO_ROWS)
+    rows = np.delete(np.arange(len(source.labels)), np.concatenate([own_test, own_validation]))
+    units = shuffled_units(source, rows, seed)
+    spare = np.ones(len(units.sizes), dtype=bool)
+    spare[units.anchors] = False
+
+    in_test = np.zeros_like(spare)
+    if test and not len(own_test):
+        available = spare.copy()
+        available[np.flatnonzero(spare)[-1:]] = len(own_validation) > 0  # one is kept to validate
+        in_test = _draw(units, ~in_test, available, test)
+        _require(in_test, "test", source)
+    if folds:
+        held_out = _cut_folds(units, ~in_test, source.labels[rows], folds)
+    elif len(own_validation):
+        held_out = [np.zeros_like(spare)]
+    else:
+        held_out = [_draw(units, ~in_test, spare & ~in_test, validation)]
+
+    def positions(chosen: Array, own: Array = NO_ROWS) -> Array:
+        return own if len(own) else rows[chosen[units.of_row]]
+
+    splits = [
+        _split(
+            positions(~in_test & ~fold),
+            positions(fold, own_validation),
+            positions(in_test, own_test),
+        )
+        for fold in held_out
+    ]
+    for split in splits:
+        _require(np.ones(len(split.validation)), "fold" if folds else "validation", source)
+    return splits
+
+
+def merged(split: Split) -> Split:
+    """The split for a final fit, which trains on the validation rows too."""
+    return _split(np.sort(np.concatenate([split.train, split.validation])), NO_ROWS, split.test)
+
+
+def _split(train: Array, validation: Array, test: Array) -> Split:
+    return Split(train, validation, test, digest(train, validation, test))
+
+
+def _draw(units: Units, pool: Array, available: Array, share: float) -> Array:
+    """Choose available units that hold `share` of the pool's rows in each stratum."""
+    chosen = np.zeros_like(pool)
+    owed = 0.0  # rounding is carried on, or many small classes would each round to nothing
+    for members in _by_stratum(units, pool):
+        free = members[available[members]]
+        wanted = min(share * units.sizes[members].sum() + owed, units.sizes[free].sum())
+        chosen[free] = _fill(units.sizes[free], wanted)
+        owed = wanted - units.sizes[free][chosen[free]].sum()
+    if available.any() and not chosen.any():
+        chosen[np.argmax(available)] = True
+    return chosen
+
+
+def _fill(sizes: Array, wanted: float) -> Array:
+    """Take units in order, passing over those that would overshoot by more than they help."""
+    taken = np.zeros(len(sizes), dtype=bool)
+    while len(fitting := np.flatnonzero(~taken & (sizes < 2 * wanted))):
+        run = fitting[: max(1, int((np.cumsum(sizes[fitting]) <= wanted).sum()))]
+        taken[run] = True
+        wanted -= sizes[run].sum()
+    return taken
+
+
+def _cut_folds(units: Units, pool: Array, labels: Array, folds: int) -> list[Array]:
+    """Deal the units out like cards. One that a class cannot do without is never held out."""
+    order = np.concatenate(_by_stratum(units, pool))
+    fold_of = np.full(len(pool), -1)
+    fold_of[order] = np.arange(len(order)) % folds
+    held_out = [fold_of == fold for fold in range(min(folds, len(order) + 1))]
+    for fold in held_out:
+        trained = np.bincount(labels[(pool & ~fold)[units.of_row]], minlength=len(units.anchors))
+        fold[units.anchors[trained == 0]] = False
+    return held_out
+
+
+def _by_stratum(units: Units, pool: Array) -> list[Array]:
+    members = np.flatnonzero(pool)
+    members = members[np.argsort(units.strata[members], kind="stable")]
+    return np.split(members, np.flatnonzero(np.diff(units.strata[members])) + 1)
+
+
+def _check_settings(validation: float, test: float, seed: int, folds: int | None) -> None:
+    if folds is None and not 0 < validation < 1:
+        raise InputError(f"data.validation={validation} must be a share above 0 and below 1")
+    if not 0 <= test < 1:
+        raise InputError(f"data.test={test} must be a share of at least 0 and below 1")
+    if seed < 0:
+        raise InputError(f"data.seed={seed} must be 0 or more")
+    if folds is not None and folds < 2:
+        raise InputError(f"data.folds={folds} must be 2 or more, or null for a single split")
+
+
+def _require(chosen: Array, purpose: str, source: Source) -> None:
+    if chosen.any():
+        return
+    kind = "distinct rows" if source.groups is None else "groups"
+    aim, cure = {
+        "test": ("a test set", "set data.test=0"),
+        "fold": ("every fold", "lower data.folds"),
+        "validation": ("a validation set", "merge small classes"),
+    }[purpose]
+    raise InputError(
+        f"{source.name} has too few {kind} to fill {aim} while training keeps every class: "
+        f"add {kind}, or {cure}"
+    )

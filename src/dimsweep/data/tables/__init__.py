@@ -1,0 +1,1 @@
+"""From a table's columns to labels, groups and encoded features."""

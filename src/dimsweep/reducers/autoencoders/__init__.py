@@ -1,0 +1,1 @@
+"""Reducers that are trained networks."""

@@ -1,0 +1,91 @@
+"""The dense autoencoder. With linear units it is solved exactly, and checked against PCA."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dimsweep.errors import InputError
+from dimsweep.estimator import Findings, Shape
+from dimsweep.inference.network import Dense
+from dimsweep.networks.learner import Learner
+from dimsweep.reducers.autoencoders.equivalence import compare_with_pca
+from dimsweep.reducers.autoencoders.exact_fit import solve_exactly
+from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
+from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer, Report
+from dimsweep.reducers.autoencoders.network_settings import check_choice
+from dimsweep.reducers.autoencoders.starting_weights import from_pca
+from dimsweep.settings.networks import AutoencoderSettings
+
+EXACT = {  # what the exact solver needs
+    "activation": "linear",
+    "code_activation": "linear",
+    "hidden": [],
+    "output": "linear",
+    "loss": "mse",
+    "noise": 0,
+    "weight_decay": 0,
+    "init": "random",
+}
+EXACT_WORK = 2e11  # multiplications that the exact solver may spend, within the limits below
+EXACT_ITERATIONS = (2_000, 20_000)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Autoencoder(AutoencoderSettings, NetworkReducer):
+    """features -> `hidden` -> k -> `hidden` reversed -> features."""
+
+    solvers: ClassVar[tuple[str, ...]] = ("auto", "adam", "sgd", "exact")
+
+    def settle(self, shape: Shape) -> dict[str, Any]:
+        check_choice("reducer.init", self.init, ["random", "pca"])
+        settled = super().settle(shape)
+        obstacle = replace(self, **settled)._obstacle_to_exact()
+        if self.solver == "exact" and obstacle:
+            raise InputError(
+                f"reducer.solver=exact cannot train with {obstacle}. Use reducer.solver=adam."
+            )
+        if self.solver == "auto":
+            settled["solver"] = "adam" if obstacle else "exact"
+        if settled["solver"] == "exact":
+            settled["epochs"] = self._exact_iterations(shape)
+        return settled
+
+    def _obstacle_to_exact(self) -> str | None:
+        given = self.get_params() | {"hidden": list(self.hidden)}
+        return next((f"reducer.{n}={given[n]}" for n in EXACT if given[n] != EXACT[n]), None)
+
+    def _exact_iterations(self, shape: Shape) -> int:
+        if self.k > shape.rows:
+            raise InputError(
+                f"reducer.k={self.k} is more than the {shape.rows} training rows. "
+                f"Use reducer.k={shape.rows} or less."
+            )
+        affordable = EXACT_WORK / (min(shape.rows, shape.features) ** 2 * self.k)
+        return self.epochs or int(np.clip(round(affordable, -3), *EXACT_ITERATIONS))
+
+    def _learner(self, data: NetworkData, report: Report) -> Learner:
+        learner = super()._learner(data, report)
+        if self.output == "linear" and all(each.activation == "linear" for each in learner.layers):
+            learner.trail = {}
+        if self.solver == "exact":
+            solve_exactly(learner, self.k, data)
+        return learner
+
+    def _layers(self, data: NetworkData, random: np.random.Generator) -> list[Dense]:
+        layers = super()._layers(data, random)
+        if self.init == "random":
+            return layers
+        rows = sample(data.X, 8192)
+        return from_pca(layers, data.centring.encode(rows), data.sums_for(rows, self.output))
+
+    def _describe(self, learner: Learner, data: NetworkData) -> Findings:
+        training = super()._describe(learner, data)
+        if learner.trail is None:
+            return training
+        trail = learner.trail | {learner.best_epoch: learner.layers}
+        stages = {step: self._network(layers, data) for step, layers in trail.items()}
+        check = compare_with_pca(
+            stages, learner.best_epoch, data.X, data.spectrum(self.k), judge=self.solver == "exact"
+        )
+        return replace(check, metrics=training.metrics | check.metrics)
