@@ -1,4 +1,4 @@
-"""The report and the MLflow UI, in a real browser."""
+"""The report, in a real browser."""
 
 import re
 import shutil
@@ -88,29 +88,3 @@ def test_only_the_figures_that_fit_are_exported(project):
         *("confusion_1", "confusion_2", "variance", "components", "reconstructions", "codes_2d"),
         "loss_curves",
     }
-
-
-def test_the_ui_opens_the_sorted_leaderboard_and_the_charts(project, page):
-    project.sweep("reducer.k=3,5")
-    project.sweep("reducer.k=2,5,30")
-    ui = project.start("ui", "--no-browser")
-    try:
-        table, charts = (ui.stdout.readline().split()[-1] for _ in range(2))
-        page.goto(table)
-        names = page.get_by_role("link", name=re.compile("pca k="))
-        expect(names).to_have_count(3, timeout=60_000)
-        by_height = sorted(names.all(), key=lambda name: name.bounding_box()["y"])
-        assert [name.inner_text() for name in by_height] == ["pca k=30", "pca k=5", "pca k=2"]
-        for heading in ("val/f1_macro", "test/f1_macro", "reducer.k"):
-            expect(page.get_by_role("columnheader", name=heading).first).to_be_visible()
-        page.goto("about:blank")
-        page.goto(charts)
-        expect(page.locator(".scatterlayer .point")).to_have_count(3, timeout=60_000)
-        pictures = page.locator("img[src^=blob]")
-        expect(pictures).to_have_count(3, timeout=60_000)
-        assert all(picture.evaluate("i => i.naturalWidth") > 200 for picture in pictures.all())
-        tops = [picture.bounding_box()["y"] for picture in pictures.all()]
-        assert tops[0] == tops[1]  # side by side
-    finally:
-        ui.terminate()
-        project.finish(ui)

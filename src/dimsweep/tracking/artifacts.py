@@ -14,7 +14,7 @@ import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.errors import InputError
-from dimsweep.tracking.records import Run
+from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 
 DETAILS = "details.npz"
@@ -42,6 +42,19 @@ def new_artifacts(store: Store, run: Run) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="dimsweep-") as staging:
         yield Path(staging)
         repository(store, run).log_artifacts(staging)
+
+
+def model_location(store: Store, run: Run) -> str:
+    """What `mlflow.pyfunc.load_model` can load the run's model from."""
+    folder = local_folder(run)
+    return str(folder / "model") if folder else run.model_uri
+
+
+def drop_model(store: Store, run: Run) -> None:
+    """The tag comes first, so that a kill leaves no run promising a missing model."""
+    store.client.set_tag(run.id, Tag.MODEL_DROPPED, "true", synchronous=True)
+    run.tags[Tag.MODEL_DROPPED] = "true"
+    delete_model(store, run)
 
 
 def delete_model(store: Store, run: Run) -> None:

@@ -31,6 +31,7 @@ class Tag:
     VERDICT = "dimsweep.verdict"
     TUNED = "dimsweep.tuned_on_labels"
     MODEL_DROPPED = "dimsweep.model_dropped"
+    UNSTORABLE = "dimsweep.unstorable"  # why its model could not be stored
     REGISTERED = "dimsweep.registered"
     PARENT = "mlflow.parentRunId"
     NOTE = "mlflow.note.content"
@@ -75,11 +76,20 @@ class Run:
 
     @property
     def has_model(self) -> bool:
-        return self.finished and Tag.MODEL_DROPPED not in self.tags
+        return self.why_no_model is None
+
+    @property
+    def why_no_model(self) -> str | None:
+        """Words to follow "has no model:", or None if it has one."""
+        if not self.finished:
+            return f"it is {self.outcome}"
+        if Tag.MODEL_DROPPED in self.tags:
+            return "keep_models dropped it"
+        return self.tags.get(Tag.UNSTORABLE)
 
     @property
     def is_refit(self) -> bool:
-        return self.params.get("refit") == "True"
+        return Tag.REFIT in self.tags or self.params.get("refit") == "True"
 
     @property
     def model_uri(self) -> str:

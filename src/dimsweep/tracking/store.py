@@ -104,6 +104,10 @@ class Store:
                 return number
         return None
 
+    def check_writable(self, experiment: str) -> None:
+        """Raise a one-line error if a sweep could not be stored in this experiment."""
+        self.find_experiment(experiment)
+
     def open_experiment(self, name: str) -> str:
         found = self.find_experiment(name)
         if found is None:

@@ -23,14 +23,17 @@ from dimsweep.trial.types import Result
 def write_result(result: Result, name: str, folder: Path) -> None:
     details = result.details | _curves(result)
     np.savez_compressed(folder / DETAILS, allow_pickle=False, **details)
-    _write_predictions(result, folder / "predictions.parquet")
-    split = "test" if "test_rows" in details else "val"
-    classes = details["classes"].tolist()
-    counts = scoring.confusion(
-        details[f"{split}_labels"], details[f"{split}_predicted"], len(classes)
-    )
-    _write_tables(counts, classes, folder)
-    _write_confusion(confusion.picture(counts, classes, f"{name}, {split} rows"), folder)
+    splits = [split for split in ("val", "test") if f"{split}_rows" in details]
+    if splits:
+        _write_predictions(result, splits, folder / "predictions.parquet")
+        split, classes = splits[-1], details["classes"].tolist()
+        counts = scoring.confusion(
+            details[f"{split}_labels"], details[f"{split}_predicted"], len(classes)
+        )
+        _write_tables(counts, classes, folder)
+        _write_confusion(confusion.picture(counts, classes, f"{name}, {split} rows"), folder)
+    for file, rows in result.tables.items():
+        (folder / file).write_text(csv_text(rows), encoding="utf-8")
     if result.epochs and "reconstructions" in details:
         pictures.reconstruction_sheet(details).save(folder / "reconstructions.png")
     if "equivalence_angles" in details:
@@ -46,9 +49,8 @@ def _curves(result: Result) -> dict[str, Array]:
     return {name: np.array(points, dtype=float) for name, points in phases.items()}
 
 
-def _write_predictions(result: Result, path: Path) -> None:
+def _write_predictions(result: Result, splits: list[str], path: Path) -> None:
     details, classes = result.details, pa.array(result.model.classes)
-    splits = [split for split in ("val", "test") if f"{split}_rows" in details]
 
     def joined(part: str) -> Array:
         return np.concatenate([details[f"{split}_{part}"] for split in splits])
@@ -60,6 +62,13 @@ def _write_predictions(result: Result, path: Path) -> None:
         "label": classes.take(joined("labels")),
         "predicted": classes.take(joined("predicted")),
     }
+    if "val_folds" in details:  # a test row has none
+        folds = [details["val_folds"].astype(np.int32), *(np.zeros(n, np.int32) for n in sizes[1:])]
+        columns["fold"] = pa.array(np.concatenate(folds), mask=np.arange(sum(sizes)) >= sizes[0])
+    if all(f"{split}_probabilities" in details for split in splits):
+        by_class = np.ascontiguousarray(joined("probabilities").T, dtype=np.float32)
+        for name, probabilities in zip(result.model.classes, by_class, strict=True):
+            columns[f"p({name})"] = probabilities
     pq.write_table(
         pa.table(columns),
         path,

@@ -2,11 +2,13 @@
 
 import os
 import re
+from copy import deepcopy
 from dataclasses import dataclass
 from math import isfinite
 from time import monotonic, time
 from typing import Any
 
+import numpy as np
 import yaml
 
 from dimsweep.digest import digest
@@ -87,6 +89,7 @@ class TrialLog:
         tags = about.tags | tags | {Tag.PARENT: sweep.id}
         name = storable(about.name, MAX_KEY)
         self.run = to_record(store.client.create_run(sweep.experiment_id, None, tags, name))
+        log_batch(store, self.run, params=about.params)
         self._heard: set[tuple[str, int]] = set()
         self._pending: list[tuple[str, float, int]] = []
         self._flushed = monotonic()
@@ -101,24 +104,27 @@ class TrialLog:
                 self._pending.append((f"{prefix}{side}/loss", loss, epoch.number))
 
     def flush_after(self, seconds: float) -> None:
-        if (self._pending or not self.run.params) and monotonic() > self._flushed + seconds:
+        if self._pending and monotonic() > self._flushed + seconds:
             self._flush({})
 
-    def _flush(self, tags: dict[str, str]) -> None:
-        params = None if self.run.params else self._about.params
+    def _flush(self, tags: dict[str, str], params: dict[str, str] | None = None) -> None:
         log_batch(self._store, self.run, metrics=self._pending, params=params, tags=tags)
         self._pending, self._flushed = [], monotonic()
 
     def settle(self, outcome: Result | Stopped | None) -> None:
         """End the run; None means interrupted. The status comes last, so FINISHED means whole."""
+        chosen = outcome.chosen if isinstance(outcome, Result) else {}
         with new_artifacts(self._store, self.run) as folder:
-            config = yaml.safe_dump(self._about.config, sort_keys=False, allow_unicode=True)
+            config = yaml.safe_dump(
+                _with(self._about.config, chosen), sort_keys=False, allow_unicode=True
+            )
             (folder / "config.yaml").write_text(without_passwords(config), encoding="utf-8")
             if isinstance(outcome, Result):
                 from dimsweep.tracking.trial_files import write_result
 
                 write_result(outcome, self.run.name, folder)
-                write_model(outcome.model, self._about.extras, self.run.id, folder / "model")
+                if not outcome.unstorable:
+                    write_model(outcome.model, self._about.extras, self.run.id, folder / "model")
             elif outcome and outcome.traceback:
                 text = without_passwords(outcome.traceback)
                 (folder / "traceback.txt").write_text(text, encoding="utf-8")
@@ -126,9 +132,23 @@ class TrialLog:
             for epoch in outcome.epochs:
                 self.add_epoch(epoch)
             self._pending += [(name, value, 0) for name, value in outcome.metrics.items()]
+            for name, scores in outcome.fold_scores.items():
+                self._pending += [(f"fold/{name}", score, n) for n, score in enumerate(scores)]
         status, tags = _ending(outcome)
-        self._flush(tags)
+        self._flush(tags, {key: str(value) for key, value in chosen.items()})
         end_run(self._store, self.run, status)
+
+
+def _with(config: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
+    """A copy of the nested `config`, with these values under their dotted keys."""
+    config = deepcopy(config)
+    for key, value in chosen.items():
+        *groups, name = key.split(".")
+        place = config
+        for group in groups:
+            place = place.setdefault(group, {})
+        place[name] = value.item() if isinstance(value, np.generic) else value
+    return config
 
 
 def _ending(outcome: Result | Stopped | None) -> tuple[str, dict[str, str]]:
@@ -145,7 +165,9 @@ def _ending(outcome: Result | Stopped | None) -> tuple[str, dict[str, str]]:
         Tag.WARNING: ", ".join(outcome.warnings),
         Tag.VERDICT: outcome.verdict,
         Tag.NOTE: outcome.message,
-        Tag.TUNED: "true" if outcome.tuned_on_labels else None,
+        Tag.TUNED: "true" if getattr(outcome, "tuned_on_labels", False) else None,
+        Tag.UNSTORABLE: outcome.unstorable,
+        **{f"dimsweep.{name}": text for name, text in outcome.tags.items()},
         "mlflow.loggedImages": "True",
     }
     return "FAILED" if failed else "FINISHED", {key: text for key, text in tags.items() if text}
