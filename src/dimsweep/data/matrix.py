@@ -1,5 +1,7 @@
 """Passes over a whole feature matrix, made in blocks so that they need little memory."""
 
+from typing import Any
+
 import numpy as np
 
 from dimsweep.arrays import Array
@@ -10,8 +12,18 @@ NARROW_TYPES = (np.uint8, np.int16, np.float32)
 CACHED_CELLS = 1 << 17  # blocks this small stay in the processor's cache
 
 
-def narrowed(matrix: Array) -> Array:
-    """The same values, row-major, in the narrowest exact dtype. Infinities become NaN."""
+def is_sparse(matrix: Any) -> bool:
+    """Whether this is one of SciPy's sparse matrices, which is told without importing SciPy."""
+    return hasattr(matrix, "tocsr")
+
+
+def narrowed(matrix: Any) -> Any:
+    """The same values, row-major, in the narrowest exact dtype. Infinities become NaN.
+
+    A sparse matrix becomes a `csr_array` with sorted columns, and no repeated or zero entry.
+    """
+    if is_sparse(matrix):
+        return _narrowed_sparse(matrix)
     dtype = next((kind for kind in NARROW_TYPES if _holds(kind, matrix)), np.float64)
     if matrix.dtype != dtype or not matrix.flags.c_contiguous:
         matrix = joined([matrix], dtype)
@@ -20,8 +32,28 @@ def narrowed(matrix: Array) -> Array:
     return matrix
 
 
-def joined(parts: list[Array], dtype: type | None = None) -> Array:
-    """`np.concatenate` on every core: most of its time goes to first touching the new memory."""
+def _narrowed_sparse(matrix: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    rows = csr_array(matrix)
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = rows.copy()  # the caller's matrix stays as it is
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    index = np.int32 if max(rows.nnz, *rows.shape) < 2**31 else np.int64
+    places = (rows.indices.astype(index, copy=False), rows.indptr.astype(index, copy=False))
+    return csr_array((narrowed(rows.data[:, np.newaxis])[:, 0], *places), shape=rows.shape)
+
+
+def joined(parts: list[Any], dtype: type | None = None) -> Any:
+    """`np.concatenate` on every core: most of its time goes to first touching the new memory.
+
+    If any part is sparse, so is the result.
+    """
+    if any(map(is_sparse, parts)):
+        from scipy.sparse import csr_array, vstack
+
+        return vstack([csr_array(part) for part in parts], format="csr", dtype=dtype)
     whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), dtype or np.result_type(*parts))
     targets = np.split(whole, np.cumsum([len(part) for part in parts])[:-1])
     copies = [
@@ -33,8 +65,10 @@ def joined(parts: list[Array], dtype: type | None = None) -> Array:
     return whole
 
 
-def count_missing(matrix: Array) -> Array:
+def count_missing(matrix: Any) -> Array:
     """(columns,) the number of NaN in each."""
+    if is_sparse(matrix):
+        return np.bincount(matrix.indices[np.isnan(matrix.data)], minlength=matrix.shape[1])
     counts = np.zeros(matrix.shape[1], dtype=np.int64)
     if matrix.dtype.kind == "f":
         for block in _cut(matrix):
@@ -43,11 +77,27 @@ def count_missing(matrix: Array) -> Array:
     return counts
 
 
-def row_hashes(matrix: Array) -> Array:
-    """(rows,) 64-bit numbers that are equal for equal rows, and almost never for others."""
+def row_hashes(matrix: Any) -> Array:
+    """(rows,) 64-bit numbers that are equal for equal rows, and almost never for others.
+
+    A sparse matrix must be as `narrowed` gives it.
+    """
+    if is_sparse(matrix):
+        values = np.where(np.isnan(matrix.data), np.nan, matrix.data.astype(np.float64))
+        entries = scrambled(scrambled(matrix.indices) ^ values.view(np.uint64))
+        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
+        return np.diff(sums[matrix.indptr])
     words = -(-matrix.shape[1] * matrix.itemsize // 4)
     weights = np.random.PCG64(0).random_raw(words) | np.uint64(1)
     return np.concatenate([_as_words(block) @ weights for block in _cut(matrix)])
+
+
+def scrambled(numbers: Array) -> Array:
+    """Whole numbers as 64-bit ones that look random, one to one: the output of SplitMix64."""
+    bits = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(bits ^ (bits >> np.uint64(31)))
 
 
 def _as_words(block: Array) -> Array:

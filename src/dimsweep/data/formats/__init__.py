@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.errors import InputError
 
@@ -32,9 +33,17 @@ def read(path: Path, reading: Reading) -> Content:
         raise InputError(f"{path} does not exist: check the path")
     reader = import_module(f"{__name__}.{_format_of(path)}")
     try:
+        if hasattr(reader, "stream"):
+            rows, width = reader.stream(path, reading).size()
+            check_fits(path, rows * width)
         content: Content = reader.read(path, reading)
     except (InputError, MemoryError):
         raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {reading.encoding} text: save it as UTF-8, "
+            "or set data.encoding, such as cp1252 or utf-16"
+        ) from error
     except PermissionError as error:
         raise InputError(f"{error.filename} may not be read: check its permissions") from error
     except Exception as error:  # each library has many errors of its own for a broken file

@@ -1,10 +1,9 @@
 """CSV, TSV and other delimited text, compressed or not."""
 
-import codecs
 import csv
 import io
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,20 +13,20 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dimsweep.data.formats.decimals import decimal_mark
-from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, find_start, is_remark
+from dimsweep.data.formats.delimited_rows import DelimitedRows
+from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, Start, find_start, is_remark
 from dimsweep.data.formats.spelling import possible_labels, split_spelling
+from dimsweep.data.formats.text import open_text, open_utf8
 from dimsweep.data.formats.tidy import tidy_table
-from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.tables.table import Spelled, Table
 from dimsweep.errors import InputError
+from dimsweep.inference.cells import clean
 from dimsweep.wording import counted
 
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas also occur inside numbers
 SPACES = " "
-CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 COMMON_GAPS = ["", "NA", "NaN", "nan", "?"]  # others are found later, and more slowly
-SAMPLE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -43,53 +42,29 @@ class Dialect:
 
 
 def read(path: Path, reading: Reading) -> Table:
-    try:
-        codecs.lookup(reading.encoding)
-    except LookupError as error:
-        raise InputError(f"data.encoding={reading.encoding} is unknown: try utf-8") from error
-    try:
-        return _read(path, reading)
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {reading.encoding} text: save it as UTF-8, "
-            "or set data.encoding, such as cp1252 or utf-16"
-        ) from error
+    """The whole file. The caller has checked through `stream` that it fits in memory."""
+    return find_parser(path, reading).table()
 
 
-def _read(path: Path, reading: Reading) -> Table:
-    lines, total_lines = _first_lines(path, reading.encoding)
+def stream(path: Path, reading: Reading) -> DelimitedRows:
+    return DelimitedRows(path, find_parser(path, reading))
+
+
+def find_parser(path: Path, reading: Reading) -> "Parser":
+    """Settle from the first lines how every row is read."""
+    with open_text(path, reading.encoding) as text:
+        lines = [line.removeprefix("\N{BYTE ORDER MARK}") for line in islice(text, SAMPLE_ROWS)]
+    if any("\0" in line for line in lines):
+        raise UnicodeError
     if not "".join(lines).strip():
         raise InputError(f"{path} is empty: give a file with rows of data")
     dialect = _find_dialect(lines)
-    check_fits(path, total_lines * dialect.width)
     start = find_start(dialect.rows, dialect.width, reading)
     mark = decimal_mark(dialect.rows[start.row :], reading, dialect.delimiter)
     labels = possible_labels(dialect.rows[start.row :], start, dialect.width, reading)
-    parser = Parser(path, reading.encoding, dialect, dialect.lines[start.row], mark, labels)
     if len(lines) < SAMPLE_ROWS and not any(map(any, dialect.rows[start.row :])):
         raise InputError(f"{path} has a header but no rows of data")
-    frame, spelled, remarks = parser.parse(COMMON_GAPS)
-    if frame.iloc[:, 0].hasnans and frame.isna().all(axis=1).any():
-        # An empty row is dropped, but a row of NA is not.
-        frame, spelled, remarks = parser.parse([""])
-    notes = [f"skipped {counted(remarks, 'line')} of remarks"] if remarks else []
-    return tidy_table(frame, start, mark, reading, notes, spelled)
-
-
-def _open(path: Path, raw: Any) -> Any:
-    return pa.input_stream(raw, compression=CODECS.get(path.suffix.lower()))
-
-
-def _first_lines(path: Path, encoding: str) -> tuple[list[str], float]:
-    """The first lines, and an estimate of how many there are in all."""
-    with pa.OSFile(str(path)) as raw:
-        text = io.TextIOWrapper(_open(path, raw), encoding)
-        lines = list(islice(text, SAMPLE_ROWS))
-        count = len(lines) + len(text.readlines(SAMPLE_BYTES))
-        total = count * path.stat().st_size / max(1, raw.tell())
-    if any("\0" in line for line in lines):
-        raise UnicodeError
-    return [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines], total
+    return Parser(path, reading, dialect, start, mark, labels)
 
 
 def _find_dialect(lines: list[str]) -> Dialect:
@@ -119,29 +94,61 @@ def _cut(lines: list[str], delimiter: str) -> Dialect:
 @dataclass(frozen=True)
 class Parser:
     path: Path
-    encoding: str
+    reading: Reading
     dialect: Dialect
-    skipped_lines: int
+    start: Start
     mark: str
     labels: list[int]  # the columns whose spelling may matter
 
-    def parse(self, gaps: list[str]) -> tuple[pd.DataFrame, Spelled, int]:
-        """The rows below the header, labels as they were spelled, and the number of remarks."""
-        with pa.OSFile(str(self.path)) as raw:
-            if self.dialect.delimiter != SPACES:
-                return self._parse(_open(self.path, raw), gaps)
-            # Arrow knows no runs of spaces, so each becomes one tab.
-            lines = io.TextIOWrapper(_open(self.path, raw), self.encoding)
-            spaced = (
-                line.replace("\t", " ").strip().strip("\N{BYTE ORDER MARK}") for line in lines
-            )
-            rows = csv.reader(spaced, delimiter=SPACES, skipinitialspace=True)
-            text = "".join("\t".join(row) + "\n" for row in rows)
-        tabbed = replace(self, encoding="utf-8", dialect=replace(self.dialect, delimiter="\t"))
-        return tabbed._parse(pa.BufferReader(text.encode()), gaps)
+    @property
+    def skipped_lines(self) -> int:
+        return self.dialect.lines[self.start.row]
 
-    def _parse(self, file: Any, gaps: list[str]) -> tuple[pd.DataFrame, Spelled, int]:
-        width, delimiter = self.dialect.width, self.dialect.delimiter
+    def table(self, rows: Any = None) -> Table:
+        """The whole file, or only `rows`: an Arrow buffer with some of its rows in UTF-8."""
+        frame, spelled, remarks = self._parse(rows, COMMON_GAPS)
+        if frame.iloc[:, 0].hasnans and frame.isna().all(axis=1).any():
+            # An empty row is dropped, but a row of NA is not.
+            frame, spelled, remarks = self._parse(rows, [""])
+        notes = [f"skipped {counted(remarks, 'line')} of remarks"] if remarks else []
+        return tidy_table(frame, self.start, self.mark, self.reading, notes, spelled)
+
+    def _parse(self, rows: Any, gaps: list[str]) -> tuple[pd.DataFrame, Spelled, int]:
+        """The rows below the header, labels as they were spelled, and the number of remarks."""
+        skipped = self.skipped_lines if rows is None else 0
+        with (
+            open_utf8(self.path, self.reading.encoding)
+            if rows is None
+            else pa.BufferReader(rows) as file
+        ):
+            if self.dialect.delimiter != SPACES:
+                return self._parse_file(file, self.dialect.delimiter, skipped, gaps)
+            # Arrow knows no runs of spaces, so each becomes one tab.
+            lines = io.TextIOWrapper(file, "utf-8-sig")
+            spaced = (line.replace("\t", " ").strip() for line in lines)
+            cells = csv.reader(spaced, delimiter=SPACES, skipinitialspace=True)
+            text = "".join("\t".join(row) + "\n" for row in cells)
+        return self._parse_file(pa.BufferReader(text.encode()), "\t", skipped, gaps)
+
+    def _text_columns(self) -> list[int]:
+        """Those that the model takes as text, which they stay where all cells look like numbers."""
+        schema = self.reading.schema
+        if schema is None:
+            return []
+        if self.start.names and schema.columns:
+            wanted = {schema.columns[column] for column in schema.text_columns}
+            return [p for p, name in enumerate(self.start.names) if clean(name) in wanted]
+        features = list(range(self.dialect.width))
+        if len(features) != schema.width:
+            features = [position for position in features if position not in schema.skipped]
+        return [features[p] for p in schema.text_columns] if len(features) == schema.width else []
+
+    def _parse_file(
+        self, file: Any, delimiter: str, skipped_lines: int, gaps: list[str]
+    ) -> tuple[pd.DataFrame, Spelled, int]:
+        width, texts = self.dialect.width, self._text_columns()
+        labels = [position for position in self.labels if position not in texts]
+        types = dict.fromkeys(labels, pa.binary()) | dict.fromkeys(texts, pa.string())
         odd_lines: list[str] = []
 
         def set_aside(row: Any) -> str:
@@ -152,26 +159,25 @@ class Parser:
             file,
             pyarrow.csv.ReadOptions(
                 column_names=[str(position) for position in range(width)],
-                skip_rows=self.skipped_lines,
-                encoding=self.encoding,
+                skip_rows=skipped_lines,
                 block_size=max(1 << 20, min(width << 14, 1 << 26)),  # many rows, however wide
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, invalid_row_handler=set_aside
             ),
             pyarrow.csv.ConvertOptions(
-                column_types={str(position): pa.binary() for position in self.labels},
+                column_types={str(position): kind for position, kind in types.items()},
                 null_values=gaps,
                 strings_can_be_null=True,
                 decimal_point=self.mark,
             ),
         )
         spelled = {}
-        for position in self.labels:
-            numbers, texts = split_spelling(table[position], self.mark)
+        for position in labels:
+            numbers, written = split_spelling(table[position], self.mark)
             table = table.set_column(position, str(position), numbers)
-            if texts is not None:
-                spelled[position] = texts.to_numpy(zero_copy_only=False)
+            if written is not None:
+                spelled[position] = written.to_numpy(zero_copy_only=False)
         if pa.binary() in table.schema.types:
             raise UnicodeError
         remarks = [
