@@ -140,6 +140,10 @@ class Reducer(TransformerMixin, Estimator):  # type: ignore[misc]
         """The widest code that it can make of such data."""
         return min(shape.rows, shape.features)
 
+    def useful_k(self, shape: Shape) -> int:
+        """The widest code that is worth trying, where dimsweep chooses the sizes."""
+        return self.largest_k(shape)
+
     def suits(self, shape: Shape) -> str | None:
         """Why it has no chance on such data, if it has none. `find` then leaves it out."""
         return None

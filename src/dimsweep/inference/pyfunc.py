@@ -8,7 +8,10 @@ from .blocks import Array
 from .model import Model
 from .step import load_step
 
-METHODS = ("predict", "predict_proba", "transform", "reconstruct")
+METHODS = (
+    *("predict", "predict_proba", "transform", "reconstruct", "pack"),
+    *("unpack", "predict_codes", "predict_proba_codes", "reconstruct_codes"),
+)
 
 
 class Pyfunc:

@@ -25,6 +25,11 @@ class Coder(Step):
 
     thread_safe: ClassVar[bool] = True
 
+    @property
+    def takes_sparse(self) -> bool:
+        """Whether `encode` takes sparse rows, and never makes them dense."""
+        return False
+
     def encode(self, rows: Array) -> Array:
         """(rows, features) -> (rows, k)."""
         raise NotImplementedError

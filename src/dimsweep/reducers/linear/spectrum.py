@@ -10,6 +10,7 @@ from dimsweep.inference.blocks import in_blocks
 from dimsweep.inference.threads import one_blas_thread
 from dimsweep.reducers.linear.leading import block_size, leading_eigenpairs
 from dimsweep.reducers.linear.moments import THREADED_SIZE, Moments
+from dimsweep.reducers.linear.signs import axis_signs
 
 # Below this many multiplications the SVD is instant, and it does not square the condition number.
 SVD_WORK = 2e7
@@ -37,9 +38,7 @@ def decompose(moments: Moments, leading: int | None = None) -> Spectrum:
     rows, features = moments.X.shape
     leading = leading and max(leading, FEWEST_AXES)
     squares, axes, total = _by_rows(moments, leading) or _by_products(moments, leading)
-    # The sign rule, which is also scikit-learn's: each axis's largest entry is positive.
-    largest = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
-    axes *= np.where(largest < 0, -1, 1).astype(axes.dtype)[:, None]
+    axes *= axis_signs(axes)
     rest = max(total - squares.sum(), 0) if len(axes) < min(rows, features) else 0
     axes = np.ascontiguousarray(axes, dtype=moments.dtype)
     return Spectrum(moments.mean, squares / (rows - 1), axes, rest / (rows - 1))

@@ -1,0 +1,115 @@
+"""Fits the rounding of a code to a few bits for each number."""
+
+import numpy as np
+
+from dimsweep.arrays import Array, Matrix
+from dimsweep.inference.blocks import dense, is_sparse
+from dimsweep.inference.quantiser import EvenGrid, FittedGrid, Grid, Quantiser
+
+MOST_BITS = 16
+EVEN_BITS = 8  # from here on, levels are so close that fitting them gains nothing
+SAMPLE_CELLS, FEWEST_SAMPLED = 1 << 20, 2000
+LLOYD_STEPS = 8
+
+
+def code_bytes(k: int, bits: int) -> int:
+    """The bytes that a row of k numbers takes, with `bits` bits for each on average."""
+    return -(-k * bits // 8)
+
+
+def fit_quantiser(
+    codes: Matrix, bits: int, *, shared: bool, scales: Array | None = None
+) -> Quantiser:
+    """Fit the rounding of (rows, k) training codes to 16, 8, 4, 2 or 1 bits for each number.
+
+    If the bits are `shared`, numbers that vary more get more of the same bytes. Where the codes
+    were divided by (k,) `scales`, their variance before that counts. Sparse codes never share.
+    """
+    k = codes.shape[1]
+    size = code_bytes(k, bits)
+    if is_sparse(codes):
+        return Quantiser([_grid_through_zero(codes, bits)], size)
+    sample = _sample(codes, max(SAMPLE_CELLS // k, FEWEST_SAMPLED))
+    widths = np.full(k, bits)
+    if shared:
+        spreads = sample.std(axis=0) * (1 if scales is None else scales)
+        widths = _share_bits(spreads, 8 * size)
+    grids: list[Grid] = []
+    for width in np.unique(widths)[::-1].tolist():
+        columns = np.flatnonzero(widths == width)
+        if width >= EVEN_BITS:
+            grids.append(_even_grid(codes, columns, width))
+        else:
+            grids.append(FittedGrid(columns, width, _lloyd_levels(sample[:, columns], width)))
+    return Quantiser(grids, size)
+
+
+def _sample(codes: Array, count: int) -> Array:
+    if len(codes) > count:
+        codes = codes[np.sort(np.random.default_rng(0).choice(len(codes), count, replace=False))]
+    return codes.astype(np.float64, copy=False)
+
+
+def _share_bits(spreads: Array, budget: int) -> Array:
+    """Give each bit to the number whose squared error it cuts most. A bit cuts it to a quarter."""
+    gains = spreads[:, None] / 2.0 ** np.arange(MOST_BITS)
+    chosen = np.argsort(-gains, axis=None, kind="stable")[:budget]
+    return np.bincount(chosen // MOST_BITS, minlength=len(spreads))
+
+
+def _even_grid(codes: Array, columns: Array, bits: int) -> EvenGrid:
+    low, high = (extreme(axis=0)[columns].astype(np.float64) for extreme in (codes.min, codes.max))
+    # New rows stray beyond the training rows. The finer the grid, the more room it can spare.
+    margin = (high - low) * (2 ** (bits / 2) - 16) / 64
+    spacing = (high - low + 2 * margin) / (2**bits - 1)
+    return EvenGrid(columns, bits, low - margin, np.where(spacing > 0, spacing, 1.0))
+
+
+def _grid_through_zero(codes: Matrix, bits: int) -> EvenGrid:
+    """Zero is one of each column's values, so that sparse codes stay sparse."""
+    k, steps = codes.shape[1], 2**bits - 1
+    low = np.minimum(dense(codes.min(axis=0)).ravel(), 0, dtype=np.float64)
+    high = np.maximum(dense(codes.max(axis=0)).ravel(), 0, dtype=np.float64)
+    counts = np.maximum(np.bincount(codes.indices, minlength=k), 1)
+    typical = np.bincount(codes.indices, np.abs(codes.data), k) / counts
+    # With few levels, reaching the largest entry would round the typical one to zero.
+    spacing = np.minimum((high - low) / steps, typical)
+    varies = spacing > 0
+    below = np.rint(steps * -low / np.where(varies, high - low, 1))
+    spacing = np.where(varies, spacing, 1.0)
+    return EvenGrid(np.arange(k), bits, -below * spacing, spacing)
+
+
+def _lloyd_levels(sample: Array, bits: int) -> Array:
+    """(rows, columns) -> (columns, 2**bits), by Lloyd's algorithm on all columns at once."""
+    if bits == 0:
+        return np.asarray(sample.mean(axis=0)[:, None])
+    ordered = np.sort(sample.T, axis=1)
+    columns = len(ordered)
+    low, span = ordered[:, :1], np.ptp(ordered, axis=1, keepdims=True)
+    # Column j is mapped into [2j, 2j + 1], so that one search serves all columns.
+    starts = 2.0 * np.arange(columns)[:, None]
+    unit = (ordered - low) / np.where(span > 0, span, 1)
+    line, sums = (unit + starts).ravel(), np.append(0, unit.cumsum())
+    levels = _starting_levels(unit, 2**bits)
+    ends = np.full((columns, 1), 0.25)
+    for _ in range(LLOYD_STEPS):
+        borders = np.hstack([-ends, (levels[:, :-1] + levels[:, 1:]) / 2, 1 + ends])
+        cuts = np.searchsorted(line, borders + starts)
+        counts = np.diff(cuts)
+        levels = np.where(counts > 0, np.diff(sums[cuts]) / np.maximum(counts, 1), levels)
+    return np.asarray(low + np.sort(levels, axis=1) * span)
+
+
+def _starting_levels(unit: Array, count: int) -> Array:
+    """For sorted rows of numbers in [0, 1]. The best levels are as dense as the cube root of the
+    numbers' density, so Lloyd's algorithm, which moves them slowly, starts from there.
+    """
+    columns, rows = unit.shape
+    knots = unit[:, np.linspace(0, rows - 1, min(rows, 8 * count)).round().astype(int)]
+    lengths = np.zeros_like(knots)
+    lengths[:, 1:] = np.cumsum(np.cbrt(np.diff(knots)) ** 2 + 1e-9, axis=1)
+    lengths /= np.maximum(lengths[:, -1:], 1e-9)
+    starts = 2.0 * np.arange(columns)[:, None]
+    wanted = (np.arange(count) + 0.5) / count + starts
+    return np.asarray(np.interp(wanted, (lengths + starts).ravel(), knots.ravel()))
