@@ -1,67 +1,130 @@
-"""Chooses the reader for a path. A new format is a module with `read`, and a line in `READERS`."""
+"""Chooses the reader for a path.
+
+A new format is a module with `read(path, reading)`, and a line in `READERS`. If the module also has
+`stream(path, reading)`, its files are sampled when they are too large, and predicted in batches.
+"""
 
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
+from dimsweep.data.formats.faults import blaming
+from dimsweep.data.formats.folders import ends_like, names_below, natural_order
+from dimsweep.data.formats.stream import Stream
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.errors import InputError
 
+PACKED = r"(\.(gz|bz2|zst))?"
 IDX_NAME = r"idx\d-ubyte(\.gz)?"
 IMAGE_NAME = r"\.(png|jpe?g|bmp|gif|tiff?|webp|p[bgpn]m)"
+PARQUET_NAME = r"\.(parquet|parq|pq)"
 
 # Module -> how the names of its files end. Any other file is read as delimited text.
 READERS = {
-    "parquet": r"\.(parquet|pq)",
+    "parquet": PARQUET_NAME,
+    "jsonl": rf"\.(jsonl|ndjson){PACKED}",
     "excel": r"\.(xls[xmb]?|ods)",
-    "npz": r"\.np[zy]",
+    "npy": r"\.npy",
+    "npz": r"\.npz",
     "matlab": r"\.(mat|h5|hdf5)",
     "r": r"\.(rdata|rda|rds)",
     "idx": IDX_NAME,
     "images": IMAGE_NAME,
 }
 REFUSED = {
-    r"\.(pkl|pickle|joblib|pth?)(\.gz)?": "is a pickle, which can run code: save it as .npz",
+    rf"\.(pkl|pickle|p|joblib|pth?|ckpt){PACKED}": (
+        "is a pickle, which can run code: if you trust it, load it in Python, "
+        "and save its arrays with numpy.savez or pass them to dimsweep.find"
+    ),
     r"\.(zip|tar|tgz|tar\.\w+|7z|rar|xz)": "is an archive: unpack it first",
-    r"\.(jsonl?|arff|feather|sav|dta)": "is in a format that is not read: save it as CSV",
+    rf"\.json{PACKED}": "is JSON: save it with one record on each line, and name it .jsonl",
+    r"\.(arff|feather|arrow|orc|avro|sav|dta|sas7bdat|sqlite3?|db)": (
+        "is in a format that is not read: save the table as Parquet or CSV"
+    ),
 }
 
 
 def read(path: Path, reading: Reading) -> Content:
-    if not path.exists():
-        raise InputError(f"{path} does not exist: check the path")
-    reader = import_module(f"{__name__}.{_format_of(path)}")
-    try:
-        if hasattr(reader, "stream"):
-            rows, width = reader.stream(path, reading).size()
-            check_fits(path, rows * width)
+    """The whole input, which is refused if it would not fit in memory."""
+    rows = open_stream(path, reading)
+    with blaming(path, reading.encoding):
+        if rows is not None:
+            count, width = rows.size()
+            check_fits(path, count * width, "use fewer rows or columns")
+    return read_unchecked(path, reading)
+
+
+def read_unchecked(path: Path, reading: Reading) -> Content:
+    """As `read`, for a caller that has already looked at the size of the input's stream."""
+    reader = _reader(path)
+    with blaming(path, reading.encoding):
         content: Content = reader.read(path, reading)
-    except (InputError, MemoryError):
-        raise
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {reading.encoding} text: save it as UTF-8, "
-            "or set data.encoding, such as cp1252 or utf-16"
-        ) from error
-    except PermissionError as error:
-        raise InputError(f"{error.filename} may not be read: check its permissions") from error
-    except Exception as error:  # each library has many errors of its own for a broken file
-        reason = " ".join(str(error).split())[:120] or type(error).__name__
-        raise InputError(
-            f"{path} is cut off, damaged or wrongly named ({reason}): copy or save it again"
-        ) from error
     return content
 
 
-def ends_like(name: str, ending: str) -> bool:
-    return re.search(f"(?:{ending})$", name, re.IGNORECASE) is not None
+def open_stream(path: Path, reading: Reading) -> Stream | None:
+    """The input as blocks of rows, or None if it can only be read whole."""
+    reader = _reader(path)
+    with blaming(path, reading.encoding):
+        return reader.stream(path, reading) if hasattr(reader, "stream") else None
+
+
+def read_batches(path: Path, reading: Reading) -> Iterator[tuple[Content, float]]:
+    """The input in its own order and in bounded memory, for the model of `reading.schema`.
+
+    Each batch comes with the share of the input that it completes, and numbers its rows from 0.
+    There is always one, and a format that cannot be streamed gives no more.
+    """
+    rows, batches = open_stream(path, reading), 0
+    if rows is not None:
+        with blaming(path, reading.encoding):
+            for block, share in rows.blocks():
+                batches += 1
+                yield rows.content([block]), share
+    if not batches:
+        yield read_unchecked(path, reading), 1.0
+
+
+def parquet_parts(path: Path) -> list[Path]:
+    """The files of a Parquet folder in the order of its rows, or none for any other path.
+
+    A model can read each alone, with the columns that its folders name.
+    """
+    if not path.is_dir() or _format_of(path) != "parquet":
+        return []
+    # Writers keep their own records in files and folders such as _SUCCESS and _temporary.
+    names = [name for name in names_below(path) if not re.search(r"(^|/)_[^/=]*(/|$)", name)]
+    parts = (name for name in names if ends_like(name, PARQUET_NAME))
+    return [path / name for name in sorted(parts, key=natural_order)]
+
+
+def _reader(path: Path) -> ModuleType:
+    if not path.exists():
+        raise InputError(f"{path} does not exist: check the path")
+    with blaming(path):
+        name = _format_of(path)
+    return import_module(f"{__name__}.{name}")
 
 
 def _format_of(path: Path) -> str:
     if path.is_dir():
-        return "idx" if any(ends_like(file.name, IDX_NAME) for file in path.iterdir()) else "images"
+        return _format_of_folder(path)
     for ending, reason in REFUSED.items():
         if ends_like(path.name, ending):
             raise InputError(f"{path} {reason}")
     return next((name for name, end in READERS.items() if ends_like(path.name, end)), "delimited")
+
+
+def _format_of_folder(path: Path) -> str:
+    if any(ends_like(file.name, IDX_NAME) for file in path.iterdir()):
+        return "idx"
+    found = "images"
+    for name in names_below(path):
+        if ends_like(name, PARQUET_NAME):
+            found = "parquet"
+        elif ends_like(name, IMAGE_NAME) and not ends_like(path.name, PARQUET_NAME):
+            return "images"  # a table among them describes them
+    return found

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.data.formats import IDX_NAME, ends_like
+from dimsweep.data.formats import IDX_NAME
+from dimsweep.data.formats.folders import ends_like
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.variables import Variables

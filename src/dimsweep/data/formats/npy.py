@@ -1,0 +1,102 @@
+"""NumPy's .npy files. Nothing is ever unpickled."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from dimsweep.arrays import Array
+from dimsweep.data.formats.stream import NumberedStream
+from dimsweep.data.memory import check_fits
+from dimsweep.data.reading import Content, Reading
+from dimsweep.data.variables import Variables
+from dimsweep.errors import InputError
+
+
+@dataclass(frozen=True)
+class Header:
+    shape: tuple[int, ...]
+    fortran_order: bool
+    dtype: np.dtype[Any]
+    offset: int  # of the first value
+
+
+def read_header(file: IO[bytes]) -> Header:
+    old = npy.read_magic(file) == (1, 0)
+    found = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+    return Header(*found, file.tell())
+
+
+def pickled(name: str, path: Path) -> InputError:
+    return InputError(
+        f"the array {name!r} in {path} is pickled, and unpickling can run code: "
+        "save it as numbers or as text, with .astype(str)"
+    )
+
+
+def read(path: Path, reading: Reading) -> Content:
+    check_fits(path, math.prod(_header(path).shape))
+    return Variables({path.stem: np.load(path, allow_pickle=False)})
+
+
+def stream(path: Path, reading: Reading) -> "ArrayRows | None":
+    header = _header(path)
+    if len(header.shape) < 2 or not math.prod(header.shape):
+        return None
+    schema = reading.schema
+    if schema and math.prod(header.shape[1:]) != schema.width and not schema.skipped:
+        return ArrayRows(path, header, -1) if math.prod(header.shape[:-1]) == schema.width else None
+    return ArrayRows(path, header, 0)
+
+
+@dataclass(frozen=True)
+class ArrayRows(NumberedStream):
+    path: Path
+    header: Header
+    axis: int  # of the samples: 0 or -1
+
+    def size(self) -> tuple[float, float]:
+        rows = self.header.shape[self.axis]
+        return rows, math.prod(self.header.shape) / rows
+
+    def content(self, blocks: list[Array]) -> Content:
+        parts = [self._rows(numbers) for numbers in blocks]
+        return Variables({self.path.stem: parts[0] if len(parts) == 1 else np.concatenate(parts)})
+
+    def _rows(self, numbers: Array) -> Array:
+        """Each block has a map of its own, because a map keeps every page that was touched."""
+        header, first, count = self.header, int(numbers[0]), int(numbers[-1] - numbers[0]) + 1
+        if header.fortran_order == (self.axis == 0):  # the values of a row lie far apart
+            return self._scattered_rows(numbers)
+        shape = list(header.shape)
+        shape[self.axis] = count
+        offset = header.offset + first * int(self.size()[1]) * header.dtype.itemsize
+        order: Any = "F" if header.fortran_order else "C"
+        mapped = np.memmap(self.path, header.dtype, "r", offset, tuple(shape), order)
+        rows = np.moveaxis(np.asarray(mapped), self.axis, 0)
+        return rows if count == len(numbers) else rows[numbers - first]
+
+    def _scattered_rows(self, numbers: Array) -> Array:
+        header, (total, width) = self.header, map(int, self.size())
+        first, count = int(numbers[0]), int(numbers[-1] - numbers[0]) + 1
+        columns = np.empty((width, count), header.dtype)
+        with self.path.open("rb", buffering=0) as file:
+            for position, column in enumerate(columns):
+                file.seek(header.offset + (position * total + first) * header.dtype.itemsize)
+                if file.readinto(column.view(np.uint8).data) < column.nbytes:
+                    raise EOFError("it ends early")
+        rows = columns.T if count == len(numbers) else columns.T[numbers - first]
+        if header.fortran_order:
+            return rows.reshape(len(rows), *header.shape[1:], order="F")
+        return rows.reshape(len(rows), *header.shape[:-1])
+
+
+def _header(path: Path) -> Header:
+    with path.open("rb") as file:
+        header = read_header(file)
+    if header.dtype.hasobject:
+        raise pickled(path.stem, path)
+    return header
