@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.data.dataset import Source
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Samples, array_schema
 from dimsweep.data.source import build_source
 from dimsweep.errors import InputError
-from dimsweep.inference.inputs import Schema
+from dimsweep.inference.inputs import Schema, as_csr, is_sparse_frame
 
 
 def from_arrays(
@@ -21,6 +21,7 @@ def from_arrays(
     groups: Any = None,
     image_shape: Sequence[int] | None = None,
     test: tuple[Any, Any] | None = None,
+    **table_settings: Any,
 ) -> Source:
     """X is (rows, features), images shaped (rows, h, w[, c]), or a DataFrame."""
     name = getattr(y, "name", None)
@@ -28,13 +29,13 @@ def from_arrays(
         raise InputError(f"X still holds the label {name!r}: drop that column")
     if hasattr(X, "iloc") and hasattr(y, "iloc") and _is_reordered(X.index, y.index):
         raise InputError("X and y have one index in two orders: pass y.loc[X.index]")
-    features, schema, notes = _features(X, Reading(image_shape=image_shape))
+    features, schema, notes = _features(X, Reading(image_shape=image_shape, **table_settings))
     samples = Samples(
         features,
-        _one_per_row(y, "y", len(features)),
+        _one_per_row(y, "y", features.shape[0]),
         schema,
         label_name=None if name is None else str(name),
-        groups=None if groups is None else _one_per_row(groups, "groups", len(features)),
+        groups=None if groups is None else _one_per_row(groups, "groups", features.shape[0]),
         notes=notes,
     )
     if test is not None:
@@ -42,10 +43,15 @@ def from_arrays(
     return build_source("arrays", samples)
 
 
-def _features(X: Any, reading: Reading) -> tuple[Array, Schema, list[str]]:
+def _features(X: Any, reading: Reading) -> tuple[Matrix, Schema, list[str]]:
+    if hasattr(X, "tocsr"):
+        return as_csr(X), array_schema(X, reading.image_shape), []
+    if hasattr(X, "iloc") and X.ndim == 2 and is_sparse_frame(X):
+        names = [str(name) for name in X.columns] if isinstance(X.columns[0], str) else None
+        return as_csr(X.sparse.to_coo()), Schema(X.shape[1], names), []
     if not hasattr(X, "columns"):
         try:
-            array = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
+            array = np.asarray(X)
         except ValueError as error:
             raise InputError("the rows of X differ in size: give them all one shape") from error
         if array.ndim < 2 or not array.size:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.inference.inputs import Schema
 
 
@@ -13,8 +13,8 @@ class Source:
 
     name: str
     # (rows, columns) in the narrowest exact dtype, as `schema.to_matrix` gives them: NaN where a
-    # value is missing, and a category's number for text.
-    features: Array
+    # value is missing, and a category's number for text. Sparse input stays a csr_array of floats.
+    features: Matrix
     labels: Array  # (rows,) positions in `classes`
     classes: list[Any]  # the user's own labels, as Python str, int, float or bool
     schema: Schema

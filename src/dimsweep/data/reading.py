@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from dimsweep.data.label_file import LabelFile
 from dimsweep.data.samples import Samples, Unseen
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
@@ -17,6 +18,7 @@ LABEL_NAMES = {
 @dataclass(frozen=True, kw_only=True)
 class Reading(ReadingSettings):
     schema: Schema | None = None  # of the model that the file is read for, if there is one
+    labels: LabelFile | None = None  # what `data.labels_path` holds
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):
@@ -32,7 +34,7 @@ class Reading(ReadingSettings):
     def refuse(self, kind: str, *settings: str) -> None:
         """Stop if one of these was given, which would otherwise be ignored."""
         for setting in settings:
-            if getattr(self, setting) not in (None, [], ()):
+            if getattr(self, setting) not in (None, [], ()) and getattr(self, setting) is not False:
                 raise InputError(f"data.{setting} does not apply to {kind}: leave it out")
 
 

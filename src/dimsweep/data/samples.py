@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.data.matrix import joined
 from dimsweep.data.tables.labels import as_classes, number_values
 from dimsweep.errors import InputError
-from dimsweep.inference.inputs import Schema
+from dimsweep.inference.inputs import Schema, as_csr
 
 TRAIN, VALIDATION, TEST = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    features: Array  # (rows, schema.width), as `schema.to_matrix` gives them
+    features: Matrix  # (rows, schema.width), as `schema.to_matrix` gives them
     labels: Array  # (rows,) the user's own; None or NaN where a row has none
     schema: Schema
     label_name: str | None = None
@@ -34,8 +34,12 @@ class Samples:
             features = self.schema.to_matrix(data)
         except ValueError as error:
             raise InputError(f"the test rows do not match the training rows: {error}") from error
-        if len(features) != len(labels):
-            raise InputError(f"there are {len(features):,} test rows but {len(labels):,} labels")
+        if (count := features.shape[0]) != len(labels):
+            raise InputError(f"there are {count:,} test rows but {len(labels):,} labels")
+        if not isinstance(self.features, np.ndarray):
+            features = as_csr(features)
+        elif not isinstance(features, np.ndarray):
+            features = features.toarray()
         sides = np.full(len(self.labels), TRAIN) if self.sides is None else self.sides
         numbers, classes = number_values(self.labels)  # the training rows alone decide these
         no_group = np.full(len(labels), None)
@@ -61,7 +65,7 @@ class Unseen:
 
 
 def array_schema(
-    array: Array, image_shape: Sequence[int] | None = None, *, column_major: bool = False
+    array: Matrix, image_shape: Sequence[int] | None = None, *, column_major: bool = False
 ) -> Schema:
     """The schema of (rows, features), or of images shaped (rows, h, w) or (rows, h, w, c)."""
     width = math.prod(array.shape[1:])

@@ -1,7 +1,7 @@
 """Checks samples, and makes them a source: the one end of every way to load data."""
 
 import unicodedata
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from operator import call
 from typing import Any
@@ -19,10 +19,16 @@ from dimsweep.inference.cells import as_number
 from dimsweep.inference.threads import in_threads
 from dimsweep.wording import counted, listed
 
+# What the fingerprint takes from the schema. Its other fields show in the values themselves.
+LAYOUT = (
+    *("width", "columns", "image_shape", "column_major"),
+    *("text_columns", "categories", "skipped", "label_position"),
+)
+
 
 def build_source(name: str, samples: Samples, class_names: list[str] | None = None) -> Source:
     """`class_names` replace the labels, in their sorted order."""
-    if not samples.features.size:
+    if 0 in samples.features.shape:
         raise InputError(f"{name} has no rows or no features to learn from")
     labels, classes = number_values(samples.labels)
     check_classes(labels, classes, samples.label_name)
@@ -53,9 +59,14 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
 
 
 def _fingerprint(source: Source) -> str:
-    layout = asdict(source.schema) | {"reading": None}
+    layout = {name: getattr(source.schema, name) for name in LAYOUT} | {"reading": None}
     own = [source.own_split.get(side) for side in ("validation", "test")]
-    rows = (source.features, source.labels, source.row_numbers, source.groups)
+    matrix = source.features
+    if isinstance(matrix, np.ndarray):
+        values = [matrix]
+    else:  # SciPy chooses the type of the indices
+        values = [matrix.data, matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)]
+    rows = (*values, source.labels, source.row_numbers, source.groups)
     return digest(*rows, *own, source.classes, layout)
 
 

@@ -31,6 +31,8 @@ def read_unseen(path: str | Path, schema: Schema) -> Unseen:
 
 
 def _new_categories(matrix: Array, schema: Schema) -> list[str]:
+    if not schema.text_columns or matrix.shape[1] != schema.width:
+        return []
     counts = np.count_nonzero(matrix[:, schema.text_columns] == -1, axis=0).tolist()
     return [
         f"{schema.name_of(column)} has {counted(count, 'value')} that the model does not know "

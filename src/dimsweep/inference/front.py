@@ -1,24 +1,45 @@
 """From raw input to the scaled rows that a reducer reads."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from .blocks import Array, in_blocks
 from .inputs import Preparation, Schema
+from .linear import Scaling
+from .profile import UnlikeTrainingWarning
 from .step import Coder, Step
 
 
 @dataclass(frozen=True, eq=False)
 class Front(Step):
-    """Everything before the reducer."""
+    """Everything before the reducer. A `matrix` is what `schema.to_matrix` gives."""
 
     schema: Schema
     preparation: Preparation
     scaling: Coder
 
-    def scale(self, matrix: Array) -> Array:
-        return self.scaling.encode(self.preparation.encode(matrix))
+    def scale(self, matrix: Any) -> Any:
+        """(rows, columns) -> (rows, features), with no check on what the rows hold."""
+        return self.scaling.encode(self.preparation.encode(self.schema.needed_of(matrix)))
 
-    def encode(self, matrix: Array, reducer: Coder) -> Array:
+    def doubts(self, matrix: Any) -> str | None:
+        """Why these rows are plainly unlike the training rows, as a clause; None if they aren't."""
+        if self.preparation.profile is None:
+            return None
+        schema, rows = self.schema, self.schema.needed_of(matrix)
+        return self.preparation.profile.doubts(
+            rows, lambda column: schema.name_of(schema.positions[column])
+        )
+
+    def encode(self, matrix: Any, reducer: Coder) -> Array:
+        """(rows, columns) -> (rows, k). Warns if the rows are unlike the training rows."""
+        if doubt := self.doubts(matrix):
+            message = f"The input is unlike the model's training rows: {doubt}."
+            warnings.warn(message, UnlikeTrainingWarning, stacklevel=3)
         width, threads = self.preparation.width, reducer.thread_safe
         return in_blocks(lambda b: reducer.encode(self.scale(b)), matrix, width, threads=threads)
 
@@ -26,3 +47,17 @@ class Front(Step):
         """Back to the input's own units."""
         scaled = reducer.decode(codes)
         return None if scaled is None else self.scaling.decode(scaled)
+
+    def narrowed(self, kept: Sequence[int] | Array) -> "Front":
+        """The front whose `scale` gives only the features at `kept`, in that order.
+
+        Its schema asks only for the input columns behind them. Its methods take the matrix of
+        either schema.
+        """
+        kept = np.asarray(kept, dtype=np.int64)
+        preparation, columns = self.preparation.narrowed(kept)
+        needed = [self.schema.positions[column] for column in columns.tolist()]
+        scaling = self.scaling
+        if isinstance(scaling, Scaling):
+            scaling = replace(scaling, offset=scaling.offset[kept], scale=scaling.scale[kept])
+        return Front(replace(self.schema, needed=needed), preparation, scaling)

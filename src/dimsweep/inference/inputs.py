@@ -1,5 +1,6 @@
 """From what a user hands to a model to the numbers that it was fitted on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from .blocks import Array
 from .cells import clean, to_categories, to_numbers
+from .profile import Profile
 from .step import Step
 
 
@@ -24,13 +26,36 @@ class Schema(Step):
     skipped: list[int] = field(default_factory=list)
     label_position: int | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # settings for reading further files
+    needed: list[int] | None = None  # the only columns that the model reads, in rising order
 
-    def to_matrix(self, data: Any) -> Array:
-        """Raw input (array, images, lists, one row or DataFrame) -> (rows, width)."""
+    @property
+    def positions(self) -> Sequence[int]:
+        """Where each column of `to_matrix` lies among the `width` columns of training."""
+        return range(self.width) if self.needed is None else self.needed
+
+    def to_matrix(self, data: Any) -> Any:
+        """Raw input (array, sparse, images, lists, one row or DataFrame) -> (rows, positions).
+
+        Sparse input gives a `csr_array` of floats, unless the model takes text or turns images.
+        """
         if not (isinstance(data, np.ndarray) and data.dtype.kind in "biuf"):
             data = _frame_or_array(data)
-        if not isinstance(data, np.ndarray):
-            return self._upright(self._from_frame(data))
+        if hasattr(data, "iloc"):
+            return self.needed_of(self._upright(self._from_frame(data)))
+        if isinstance(data, np.ndarray):
+            return self.needed_of(self._from_array(data))
+        if self.text_columns or self.column_major:
+            return self.to_matrix(data.toarray())
+        rows, columns = as_csr(data), self._by_position(data.shape[-1])
+        return self.needed_of(rows if isinstance(columns, slice) else rows[:, columns])
+
+    def needed_of(self, matrix: Any) -> Any:
+        """The needed columns of a matrix that has either all columns, or just those."""
+        if self.needed is None or matrix.shape[1] == len(self.needed):
+            return matrix
+        return matrix[:, self.needed]
+
+    def _from_array(self, data: Array) -> Any:
         if data.ndim > 2 or (self.image_shape and list(data.shape) == self.image_shape):
             return self._from_images(data)
         rows = np.atleast_2d(data)
@@ -48,7 +73,7 @@ class Schema(Step):
             position += skipped <= position
         return str(position)
 
-    def _from_images(self, images: Array) -> Array:
+    def _from_images(self, images: Array) -> Any:
         if self.image_shape is None:
             flat = images.reshape(len(images), -1)
             return self.to_matrix(flat)
@@ -61,13 +86,17 @@ class Schema(Step):
         flat = images.reshape(-1, self.width)
         return flat if flat.dtype.kind in "biuf" else flat.astype(float)
 
-    def _from_frame(self, frame: Any) -> Array:
+    def _from_frame(self, frame: Any) -> Any:
         named = any(isinstance(name, str) for name in frame.columns)
         names = [clean(str(name)) for name in frame.columns]
-        if self.columns and (named or set(self.columns) <= set(names)):
-            frame = frame.iloc[:, _by_name(self.columns, names)]
+        wanted = self.columns and [self.columns[position] for position in self.positions]
+        if wanted and (named or set(wanted) <= set(names)):
+            frame = frame.iloc[:, _by_name(wanted, names)]
         else:
             frame = frame.iloc[:, self._by_position(len(names))]
+        if not self.text_columns and not self.column_major and is_sparse_frame(frame):
+            return as_csr(frame.sparse.to_coo())
+        positions = range(self.width) if frame.shape[1] == self.width else self.positions
         kinds = set(frame.dtypes)
         if not self.text_columns and all(
             isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in kinds
@@ -78,24 +107,27 @@ class Schema(Step):
             to_categories(column, categories[position])
             if position in categories
             else to_numbers(column, self.name_of(position))
-            for position, (_, column) in enumerate(frame.items())
+            for position, (_, column) in zip(positions, frame.items(), strict=True)
         ]
         return np.array(columns).T
 
     def _by_position(self, count: int) -> slice | Array:
         """The features among `count` columns, which may still hold the label and dropped ones."""
-        if count == self.width:
+        if count in (self.width, len(self.positions)):
             return slice(None)
         is_feature = np.ones(self.width + len(self.skipped), dtype=bool)
         is_feature[self.skipped] = False
         if self.label_position is not None and count == len(is_feature) - 1:
             is_feature = np.delete(is_feature, self.label_position)
         if count != len(is_feature):
-            raise ValueError(f"the model takes {self.width} columns, but the input has {count}")
+            fewer = "" if self.needed is None else f" (or just the {len(self.needed)} it reads)"
+            raise ValueError(
+                f"the model takes {self.width} columns{fewer}, but the input has {count}"
+            )
         return np.flatnonzero(is_feature)
 
-    def _upright(self, rows: Array) -> Array:
-        if not (self.column_major and self.image_shape):
+    def _upright(self, rows: Any) -> Any:
+        if not (self.column_major and self.image_shape and rows.shape[1] == self.width):
             return rows
         return rows.reshape(len(rows), *self.image_shape, order="F").reshape(len(rows), self.width)
 
@@ -108,13 +140,47 @@ class Preparation(Step):
     text_columns: list[int]
     levels: list[Array]  # for each text column, the category numbers that get a column
     names: list[str] | None  # of the output's columns
+    profile: Profile | None = None
+    order: Array | None = None  # of the output's columns, if not numbers first
 
     @property
     def width(self) -> int:
         return len(self.fill) + sum(len(levels) - 1 for levels in self.levels)
 
-    def encode(self, matrix: Array) -> Array:
+    def encode(self, matrix: Any) -> Any:
         """(rows, columns) -> (rows, width). Returns `matrix` itself if there is nothing to do."""
+        encoded = self._dense(matrix) if isinstance(matrix, np.ndarray) else self._sparse(matrix)
+        return encoded if self.order is None else encoded[:, self.order]
+
+    def narrowed(self, kept: Array) -> tuple["Preparation", Array]:
+        """The preparation that gives only the outputs `kept`, and the columns that it takes."""
+        numeric = np.delete(np.arange(len(self.fill)), self.text_columns)
+        sizes = [len(levels) for levels in self.levels]
+        column_of = np.concatenate([numeric, np.repeat(self.text_columns, sizes)]).astype(np.int64)
+        level_of = np.concatenate([np.zeros_like(numeric), *self.levels])
+        outputs, order = np.unique(
+            kept if self.order is None else self.order[kept], return_inverse=True
+        )
+        columns = np.unique(column_of[outputs])
+        text = np.flatnonzero(np.isin(columns, self.text_columns))
+        preparation = Preparation(
+            self.fill[columns],
+            text.tolist(),
+            [level_of[outputs[column_of[outputs] == column]] for column in columns[text]],
+            None if self.names is None else [self.names[output] for output in kept],
+            None if self.profile is None else self.profile.narrowed(columns),
+            order,
+        )
+        return preparation, columns
+
+    def _sparse(self, matrix: Any) -> Any:
+        if (present := np.isfinite(matrix.data)).all():
+            return matrix
+        filled = matrix.copy()
+        filled.data[~present] = self.fill[matrix.indices[~present]]
+        return filled
+
+    def _dense(self, matrix: Array) -> Array:
         if matrix.dtype.kind == "f" and not (present := np.isfinite(matrix)).all():
             dtype = np.result_type(matrix.dtype, np.float32)
             matrix = np.where(present, matrix, self.fill.astype(dtype))
@@ -127,7 +193,30 @@ class Preparation(Step):
         return np.hstack([np.delete(matrix, self.text_columns, axis=1), *indicators])
 
 
+def as_csr(matrix: Any) -> Any:
+    """Any SciPy sparse matrix as a `csr_array` of floats, sorted and with no entry twice."""
+    from scipy.sparse import csr_array
+
+    rows = csr_array(matrix.reshape(1, -1) if matrix.ndim == 1 else matrix)
+    if rows.dtype.kind not in "biuf":
+        raise ValueError(f"the sparse matrix holds {rows.dtype}, not real numbers")
+    rows = rows.astype(np.result_type(rows.dtype, np.float32), copy=False)
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # the caller's own stays as it is
+        rows.sum_duplicates()
+    return rows
+
+
+def is_sparse_frame(frame: Any) -> bool:
+    """Whether every column of a DataFrame is sparse, with zeros left out."""
+    kinds = set(frame.dtypes)
+    return bool(kinds) and all(getattr(kind, "fill_value", None) == 0 for kind in kinds)
+
+
 def _frame_or_array(data: Any) -> Any:
+    if hasattr(data, "tocsr"):
+        return data
+
     import pandas as pd
 
     if isinstance(data, pd.DataFrame):
@@ -138,7 +227,7 @@ def _frame_or_array(data: Any) -> Any:
         return pd.DataFrame({name: np.atleast_1d(values) for name, values in data.items()})
     if isinstance(data, list) and data and isinstance(data[0], dict):
         return pd.DataFrame(data)
-    return data.toarray() if hasattr(data, "toarray") else np.asarray(data)
+    return np.asarray(data)
 
 
 def _by_name(wanted: list[str], names: list[str]) -> list[int]:

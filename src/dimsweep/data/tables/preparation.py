@@ -4,6 +4,7 @@ import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source
+from dimsweep.data.tables.profiling import fit_profile
 from dimsweep.inference.inputs import Preparation, Schema
 
 MAX_LEVELS = 100  # rarer categories get no column, like those never seen in training
@@ -14,6 +15,9 @@ MIN_SAMPLE_ROWS = 64
 def fit_preparation(source: Source, train_positions: Array) -> Preparation:
     """A missing number becomes the column's median, and missing text its commonest category."""
     features, schema = source.features, source.schema
+    profile = fit_profile(features, train_positions, schema.text_columns)
+    if not isinstance(features, np.ndarray):
+        return Preparation(np.zeros(schema.width), [], [], schema.columns, profile)
     # A complete column's median matters only for gaps in later input, so a sample will do.
     sample_size = max(MIN_SAMPLE_ROWS, SAMPLE_CELLS // schema.width)
     sample = train_positions[:: max(1, len(train_positions) // sample_size)]
@@ -26,7 +30,7 @@ def fit_preparation(source: Source, train_positions: Array) -> Preparation:
         commonest = values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]].astype(np.int64)
         fill[column] = commonest[0] if len(commonest) else -1
         levels.append(np.sort(commonest))
-    return Preparation(fill, schema.text_columns, levels, _output_names(schema, levels))
+    return Preparation(fill, schema.text_columns, levels, _output_names(schema, levels), profile)
 
 
 def _present(values: Array) -> Array:

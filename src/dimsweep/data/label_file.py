@@ -1,0 +1,132 @@
+"""Labels that are kept in a second file, and which row each of them belongs to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from dimsweep.arrays import Array
+from dimsweep.errors import InputError
+from dimsweep.inference.cells import as_number, distinct_texts
+from dimsweep.wording import counted, listed
+
+Keys = list[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFile:
+    name: str  # for the summary, such as "cancer in labels.csv"
+    values: Array  # as the file holds them: one for each row, one-hot rows, or a map of classes
+    ids: dict[str, Array] = field(default_factory=dict)  # columns that may say whose label it is
+    groups: Array | None = None  # if `data.group` names a column of this file
+    joined_on: str | None = None  # the data's own ID, once aligned by it
+
+    def aligned(
+        self, rows: int, ids: Mapping[str, Sequence[str] | Array] | None = None
+    ) -> "LabelFile":
+        """The same with one value, and one group, for each of the data's `rows` rows.
+
+        `ids` are the data's own names for its rows: columns, or the paths of image files. Rows are
+        joined on one that this file shares, and otherwise by position. A row that the file does
+        not list gets None.
+        """
+        values = self._one_per_row()
+        for own_name, own in (ids or {}).items():
+            for name, listed_ids in self.ids.items():
+                positions = self._join(_keys(own), _keys(listed_ids), own_name, name)
+                if positions is not None:
+                    return replace(
+                        self,
+                        name=f"{self.name}, joined on {name}",
+                        values=_taken(values, positions),
+                        groups=None if self.groups is None else _taken(self.groups, positions),
+                        joined_on=own_name,
+                    )
+        if len(values) != rows:
+            raise InputError(
+                f"there are {counted(rows, 'row')} but {counted(len(values), 'label')} "
+                f"({self.name}), and no ID that both files share: give one label for each row, "
+                "add an ID column to both, or check data.header and data.transpose"
+            )
+        return replace(self, name=f"{self.name}, by position", values=values)
+
+    def _one_per_row(self) -> Array:
+        values = np.atleast_1d(self.values.squeeze())
+        if values.ndim == 1:
+            return values
+        if values.ndim == 2 and values.dtype.kind in "biuf":
+            for axis in (1, 0):
+                if is_one_hot(values, axis):
+                    return np.asarray(values.argmax(axis))
+        raise InputError(
+            f"the labels ({self.name}) have the shape {self.values.shape}: "
+            "give one label, or one row of one-hot labels, for each row"
+        )
+
+    def _join(self, own: Keys, theirs: Keys, own_name: str, name: str) -> Array | None:
+        """Each row's position in this file, or -1; None if the two are not the same ID."""
+        same_name = own_name.casefold() == name.casefold()
+        if same_name and own == theirs:
+            return np.arange(len(own))
+        numeric = all(as_number(key) is not None for key in own)
+        own, theirs = _spelled_alike(own, theirs)
+        places = {key: place for place, key in enumerate(theirs) if key is not None}
+        positions = np.array([places.get(key or "", -1) for key in own])
+        absent = [key for key, place in zip(own, positions, strict=True) if place < 0]
+        # Two unrelated counts overlap too, as 0 to 99 and 1 to 100 do.
+        if not same_name and len(absent) > (0 if numeric else len(own) / 2):
+            return None
+        if len(absent) > len(own) / 2 or (absent and numeric and len(own) == len(theirs)):
+            raise InputError(
+                f"the labels ({self.name}) lack the {name} {listed(absent, 3)}: "
+                "give both files the same IDs, or remove that column to match rows by position"
+            )
+        values = _keys(self._one_per_row())
+        for key, value in zip(theirs, values, strict=True):
+            if key is not None and values[places[key]] != value:
+                raise InputError(
+                    f"the {name} {key} has two labels ({self.name}): list each {name} once"
+                )
+        return positions
+
+
+def is_one_hot(values: Array, axis: int = 1) -> bool:
+    return bool(((values == 1).sum(axis) == 1).all() and ((values != 0).sum(axis) == 1).all())
+
+
+def _keys(values: Sequence[str] | Array) -> Keys:
+    codes, texts = distinct_texts(np.asarray(values, dtype=object))
+    return [texts[code] for code in codes.tolist()]
+
+
+def _spelled_alike(own: Keys, theirs: Keys) -> tuple[Keys, Keys]:
+    """Both without folders, endings or leading zeros, if more then match and none collide."""
+    best, matches = (own, theirs), len(set(own) & set(theirs))
+    for shorten in (_file_name, _stem, _unpadded):
+        if matches == len(set(own)):
+            break
+        ours, others = ([key and shorten(key) for key in keys] for keys in (own, theirs))
+        distinct = len(set(ours)) == len(set(own)) and len(set(others)) == len(set(theirs))
+        if distinct and len(shared := set(ours) & set(others)) > matches:
+            best, matches = (ours, others), len(shared)
+    return best
+
+
+def _file_name(key: str) -> str:
+    return key.replace("\\", "/").rpartition("/")[2]
+
+
+def _stem(key: str) -> str:
+    path = PurePosixPath(_file_name(key))
+    return path.stem if path.suffix[1:2].isalpha() else path.name
+
+
+def _unpadded(key: str) -> str:
+    return _stem(key).lstrip("0") or "0"
+
+
+def _taken(values: Array, positions: Array) -> Array:
+    if (positions >= 0).all():
+        return values[positions]
+    return np.append(values.astype(object), [None])[positions]

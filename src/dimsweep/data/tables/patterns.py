@@ -1,0 +1,37 @@
+"""Finds a class or a subject inside a file name or a cell."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from dimsweep.arrays import Array
+from dimsweep.errors import InputError
+from dimsweep.inference.cells import distinct_texts
+
+
+def compiled(pattern: str, setting: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise InputError(f"data.{setting}={pattern} is no regular expression: {error}") from error
+
+
+def found_in(values: Sequence[str] | Array, pattern: str, setting: str) -> Array:
+    """(rows,) what `pattern` finds in each value: its last group, or else the whole match.
+
+    A missing value gives None. Any other without a match is refused, in the name of
+    `data.<setting>`.
+    """
+    expression = compiled(str(pattern), setting)
+    codes, texts = distinct_texts(np.asarray(values, dtype=object))
+    found: list[str | None] = []
+    for text in texts:
+        match = None if text is None else expression.search(text)
+        if text is not None and match is None:
+            raise InputError(
+                f"data.{setting}={pattern} is not found in {text!r}: "
+                "give a regular expression that is found in every one"
+            )
+        found.append(None if match is None else match[match.lastindex or 0])
+    return np.array(found, dtype=object)[codes]
