@@ -54,10 +54,10 @@ PROBLEMS = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_reaches_the_optimum_of_scikit_learns_problem(name, C, dense, monkeypatch):
     if not dense:
-        monkeypatch.setattr(curvature, "MAX_DENSE_UNKNOWNS", 0)
+        monkeypatch.setattr(curvature, "MAX_CHOLESKY_UNKNOWNS", 0)
     X, y = PROBLEMS[name]()
     model = Logistic(C).fit(X, y)
-    assert model.solution_.converged
+    assert model.regression_.solution.converged
     assert gap(model, X, y) < 1e-4
 
 

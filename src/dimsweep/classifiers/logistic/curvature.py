@@ -7,7 +7,7 @@ from dimsweep.arrays import Array
 from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.inference.threads import in_threads
 
-MAX_DENSE_UNKNOWNS = 8192  # 256 MB in float32
+MAX_CHOLESKY_UNKNOWNS = 8192  # 256 MB in float32
 ROWS_PER_FEATURE = 12
 
 
@@ -67,7 +67,7 @@ class Factored:
         return np.asarray(turned - turned.mean(axis=1, keepdims=True))
 
 
-class Dense:
+class Cholesky:
     """The Cholesky factor of the whole Hessian, estimated for each pair of classes from the rows
     that confuse them. Unknowns are ordered by feature, so its leading block serves fewer features.
     """
@@ -76,7 +76,7 @@ class Dense:
         self.factor = np.asfortranarray(factor)
 
     @classmethod
-    def estimate(cls, problem: Problem, probabilities: Array) -> "Dense | None":
+    def estimate(cls, problem: Problem, probabilities: Array) -> "Cholesky | None":
         width, classes = problem.design.shape[1], problem.classes
         hessian = np.zeros((width, classes, width, classes), problem.design.dtype)
         weighted, size = probabilities * problem.shares, _sample_size(problem)
@@ -105,7 +105,7 @@ class Dense:
     def cost(problem: Problem) -> float:
         """How many iterations take as long as one `estimate`; infinite if it would not fit."""
         width, classes = problem.design.shape[1], problem.classes
-        if width * classes > MAX_DENSE_UNKNOWNS:
+        if width * classes > MAX_CHOLESKY_UNKNOWNS:
             return np.inf
         # In multiply-adds of a large matrix product; memory-bound passes count many times over.
         pair = _sample_size(problem) * width * (width / 2 + 40) + 150 * problem.rows + 3e6

@@ -1,33 +1,30 @@
-"""The scikit-learn face of the solver."""
+"""The scikit-learn face of the solvers."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 
-from dimsweep.arrays import Array
-from dimsweep.classifiers.logistic.curvature import Dense
-from dimsweep.classifiers.logistic.problem import Problem
-from dimsweep.classifiers.logistic.solver import Solution, minimise
+from dimsweep.arrays import Array, Matrix
+from dimsweep.classifiers.logistic.scheduling import Regression, Request, regress
 from dimsweep.classifiers.weights import check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
-from dimsweep.inference.threads import one_blas_thread
 from dimsweep.settings.classifiers import LogisticSettings
 from dimsweep.traits import Traits
-
-THREADED_FEATURES = 1000  # from here on, the preconditioner's own products are worth BLAS threads
 
 
 class Logistic(LogisticSettings, Classifier):
     """The problem that scikit-learn's `LogisticRegression(C=C)` poses.
 
-    `context.earlier`, fitted on these columns and perhaps more after them, gives a warm start.
+    On many rows, `context.earlier` may give a warm start. It was fitted on the same rows, with any
+    settings and any number of these columns.
     """
 
-    traits = Traits(batched=True)
+    traits = Traits(batched=True, takes_sparse=True)
     step_: LinearSoftmax
-    solution_: Solution
+    regression_: Regression
 
     def choices(self) -> dict[str, list[Any]]:
         return {"C": [0.001, 0.01, 0.1, 1.0, 10.0]} if self.C == "auto" else {}
@@ -40,43 +37,46 @@ class Logistic(LogisticSettings, Classifier):
         check_class_weight(self.class_weight)
         return {}
 
-    def _fit(self, X: Array, labels: Array, context: Context) -> LinearSoftmax:
-        wide = X.shape[1] > len(X)
-        centre = X.mean(axis=0, dtype=np.float64) if wide else np.zeros(X.shape[1])
-        basis = None
-        if wide:
-            X, basis = _row_space(X - centre)
+    @classmethod
+    def fit_together(
+        cls,
+        classifiers: Sequence[Self],
+        sizes: Sequence[int],
+        X: Matrix,
+        labels: Array,
+        context: Context,
+    ) -> Iterator[int]:
+        classes, positions = np.arange(labels.max() + 1), {}
+        for index, (classifier, size) in enumerate(zip(classifiers, sizes, strict=True)):
+            classifier.classes_, classifier.n_features_in_ = classes, size
+            positions[classifier._request(size, labels)] = index
+        for regression in _regress(list(positions), X, labels, context):
+            index = positions[regression.request]
+            classifiers[index]._adopt(regression)
+            yield index
+
+    def _fit(self, X: Matrix, labels: Array, context: Context) -> LinearSoftmax:
+        (regression,) = _regress([self._request(X.shape[1], labels)], X, labels, context)
+        self._adopt(regression)
+        return self.step_
+
+    def _request(self, size: int, labels: Array) -> Request:
         row_weights = weigh_classes(self.class_weight, self.classes_, labels)[labels]
+        total = row_weights.sum()
         # With two classes scikit-learn penalises one vector: the difference of the two here.
         C = float(self.C) / (2 if len(self.classes_) == 2 else 1)
-        problem = Problem(X, labels, row_weights, C)
-        start, hessian = self._start(problem, None if wide else context.earlier)
-        with one_blas_thread(X.shape[1] < THREADED_FEATURES):
-            self.solution_ = minimise(problem, start, hessian, self.max_iter)
-        self.n_iter_ = max(1, self.solution_.iterations)
-        self._warm = not wide
-        weights = self.solution_.weights[1:]
-        intercept = self.solution_.weights[0] - problem.mean @ weights
-        if basis is not None:
-            weights = basis @ weights
-        return LinearSoftmax(np.ascontiguousarray(weights.T), intercept - centre @ weights)
+        return Request(size, row_weights / total, 1 / (C * total), self.max_iter)
 
-    def _start(self, problem: Problem, earlier: "Logistic | None") -> tuple[Array, Dense | None]:
-        width, classes = problem.design.shape[1], problem.classes
-        # After many columns are dropped, the old weights are a worse start than none.
-        if not (earlier and earlier._warm and width <= len(earlier.solution_.weights) < 2 * width):
-            return np.zeros((width, classes)), None
-        weights, hessian = earlier.solution_.weights, earlier.solution_.hessian
-        if hessian:
-            hessian = Dense(hessian.factor[: width * classes, : width * classes])
-        return weights[:width], hessian
+    def _adopt(self, regression: Regression) -> None:
+        self.regression_, self.step_ = regression, regression.step
+        self.n_iter_ = max(1, regression.solution.iterations)
 
     def predict_proba(self, X: Any) -> Array:
         codes = self._checked(X)
         return self.step_.probabilities(codes)
 
-    def findings(self, X: Array) -> Findings:
-        solution = self.solution_
+    def findings(self, X: Matrix) -> Findings:
+        solution = self.regression_.solution
         return Findings(
             metrics={
                 "converged": float(solution.converged),
@@ -87,11 +87,8 @@ class Logistic(LogisticSettings, Classifier):
         )
 
 
-def _row_space(centred: Array) -> tuple[Array, Array]:
-    """The rows in an orthonormal basis of their span, where the penalised optimum lies; and it."""
-    squares, left = np.linalg.eigh(centred @ centred.T)
-    kept = squares > 1e-13 * squares[-1]
-    if not kept.any():
-        return centred[:, :1], np.eye(centred.shape[1], 1)
-    lengths = np.sqrt(squares[kept])
-    return left[:, kept] * lengths, centred.T @ (left[:, kept] / lengths)
+def _regress(
+    requests: list[Request], X: Matrix, labels: Array, context: Context
+) -> Iterator[Regression]:
+    earlier = context.earlier.regression_ if context.earlier else None
+    return regress(requests, X, labels, scoring_only=context.scoring_only, earlier=earlier)

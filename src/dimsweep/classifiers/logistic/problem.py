@@ -1,4 +1,4 @@
-"""The objective: weighted mean log-loss plus an L2 penalty on all but the intercept."""
+"""One problem on many rows, whose objective is worked out by several threads."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from dimsweep.arrays import Array
+from dimsweep.classifiers.logistic.loss import LOWEST_LOGIT, log_loss
 from dimsweep.inference.blocks import blocks, column_means, in_blocks
 from dimsweep.inference.threads import in_threads
 
@@ -18,7 +19,7 @@ PART_CELLS = 1 << 22  # enough work to be worth handing to another thread
 
 
 @dataclass(frozen=True)
-class Point:
+class Iterate:
     weights: Array  # (1 + features, classes), with the intercept first
     logits: Sequence[Array]  # (classes, rows) for each part of the rows
     residuals: Sequence[Array]  # the loss's derivative by each logit
@@ -27,7 +28,7 @@ class Point:
 
 
 class Problem:
-    def __init__(self, X: Array, labels: Array, row_weights: Array, C: float) -> None:
+    def __init__(self, X: Array, labels: Array, shares: Array, strength: float) -> None:
         self.rows, features = X.shape
         self.classes = int(labels.max()) + 1
         self.mean = column_means(X).astype(X.dtype)
@@ -38,8 +39,8 @@ class Problem:
             np.subtract(X[rows], self.mean, out=self.design[rows, 1:])
 
         in_threads(fill, blocks(*X.shape))
-        self.shares = (row_weights / row_weights.sum()).astype(X.dtype)
-        self.penalty = np.full((1 + features, 1), 1 / (C * row_weights.sum()))
+        self.shares = shares.astype(X.dtype)
+        self.penalty = np.full((1 + features, 1), strength)
         self.penalty[0] = 0
         # Cut by size and not by the cores, so that every machine adds up the same sums.
         self._parts = [
@@ -58,36 +59,43 @@ class Problem:
         narrow = np.ascontiguousarray(weights, dtype=self.design.dtype)
         return in_threads(lambda part: part.logits(narrow), self._parts)
 
-    def origin(self) -> Point:
+    def origin(self) -> Iterate:
         """Zero weights, as the start of a line."""
         logits = [np.zeros((self.classes, part.rows), self.design.dtype) for part in self._parts]
-        return Point(np.zeros((self.design.shape[1], self.classes)), logits, logits, np.inf, 0)
+        return Iterate(np.zeros((self.design.shape[1], self.classes)), logits, logits, np.inf, 0)
 
-    def along(self, point: Point, direction: Array, shift: list[Array], length: float) -> Point:
+    def along(self, point: Iterate, direction: Array, shift: list[Array], length: float) -> Iterate:
         """`shift` holds the direction's logits. They are linear, so no product is needed."""
 
         def move(n: int) -> tuple[Array, Array, float, float]:
             logits = shift[n] * length
             logits += point.logits[n]
             loss, residuals = self._parts[n].evaluate(logits)
-            return logits, residuals, loss, float(np.vdot(residuals, shift[n]))
+            return logits, residuals, float(loss), float(np.vdot(residuals, shift[n]))
 
         logits, residuals, losses, slopes = zip(*in_threads(move, range(len(shift))), strict=True)
         weights = point.weights + length * direction
         pull = self.penalty * weights
         objective = sum(losses) + np.vdot(pull, weights) / 2
-        return Point(weights, logits, residuals, objective, sum(slopes) + np.vdot(pull, direction))
+        return Iterate(
+            weights, logits, residuals, objective, sum(slopes) + np.vdot(pull, direction)
+        )
 
-    def gradient(self, point: Point) -> Array:
+    def gradient(self, point: Iterate) -> Array:
         pairs = zip(self._parts, point.residuals, strict=True)
         by_class = reduce(np.add, in_threads(lambda pair: pair[0].gradient(pair[1]), pairs))
         gradient: Array = by_class.T + self.penalty * point.weights
         # A shift of all classes at once changes no probability; rounding must not drift that way.
         return np.asarray(gradient - gradient.mean(axis=1, keepdims=True))
 
-    def probabilities(self, point: Point) -> Array:
-        pairs = zip(self._parts, point.logits, strict=True)
-        return np.hstack(in_threads(lambda pair: pair[0].softmax(pair[1])[1], pairs))
+    def probabilities(self, point: Iterate) -> Array:
+        """(classes, rows)."""
+
+        def softmax(logits: Array) -> Array:
+            odds = np.exp((logits - logits.max(axis=0)).clip(LOWEST_LOGIT, 0))
+            return np.asarray(odds / odds.sum(axis=0))
+
+        return np.hstack(in_threads(softmax, point.logits))
 
 
 class _Part:
@@ -100,7 +108,7 @@ class _Part:
         self._tiled = rows - rows % size
         self._tiles = design[: self._tiled].reshape(-1, size, width)
         self.rows, self._rest, self._shares = rows, design[self._tiled :], shares
-        self._true = labels * rows + np.arange(rows)
+        self._labels = labels
 
     def logits(self, weights: Array) -> Array:
         classes = weights.shape[1]
@@ -109,22 +117,9 @@ class _Part:
         logits[:, self._tiled :] = (self._rest @ weights).T
         return logits
 
-    def softmax(self, logits: Array) -> tuple[float, Array]:
-        """These rows' share of the loss, and their probabilities."""
-        odds = logits - logits.max(axis=0)
-        true = odds.take(self._true)
-        # Odds that underflow would become denormal numbers, which are slow to multiply.
-        np.exp(np.maximum(odds, -40, out=odds), out=odds)
-        total = odds.sum(axis=0)
-        odds /= total
-        return float(((np.log(total) - true) * self._shares).sum(dtype=np.float64)), odds
-
-    def evaluate(self, logits: Array) -> tuple[float, Array]:
+    def evaluate(self, logits: Array) -> tuple[Array, Array]:
         """These rows' share of the loss, and its derivative by each logit."""
-        loss, residuals = self.softmax(logits)
-        residuals.ravel()[self._true] -= 1
-        residuals *= self._shares
-        return loss, residuals
+        return log_loss(logits, self._labels, self._shares)
 
     def gradient(self, residuals: Array) -> Array:
         """(classes, 1 + features)."""

@@ -1,51 +1,49 @@
-"""L-BFGS, preconditioned by an estimate of the Hessian."""
+"""L-BFGS for one large problem, where an estimate of the Hessian saves passes over the rows."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.classifiers.logistic.curvature import Dense, Factored
-from dimsweep.classifiers.logistic.problem import Point, Problem
+from dimsweep.classifiers.logistic.curvature import Cholesky, Factored
+from dimsweep.classifiers.logistic.history import History
+from dimsweep.classifiers.logistic.problem import Iterate, Problem
 
 TOLERANCE = 1e-6  # on the objective's estimated distance from its minimum, relative
 MEMORY = 20
 FACTORED_UPDATE_INTERVAL = 8
 
-Pair = tuple[Array, Array]  # a step, and the change of gradient over it
 
-
-@dataclass(frozen=True)
+@dataclass
 class Solution:
-    weights: Array
-    hessian: Dense | None
+    weights: Array  # (1 + features, classes), in the solver's own coordinates
+    hessian: Cholesky | None
     objective: float
     iterations: int
     converged: bool
 
 
-def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: int) -> Solution:
+def minimise(problem: Problem, start: Array, hessian: Cholesky | None, max_iter: int) -> Solution:
     point = problem.along(problem.origin(), start, problem.logits(start), 1.0)
     gradient = problem.gradient(point)
-    pairs: deque[Pair] = deque(maxlen=MEMORY)
+    history = History(gradient[None], MEMORY)
     factored: Factored | None = None
     objectives = [point.objective]
     # A dense estimate is bought once the iterations since the last have cost as much as it will.
-    price = max(2.0, Dense.cost(problem))
+    price = max(2.0, Cholesky.cost(problem))
     due = price if hessian is None else max(price, 16)
     for iteration in range(max_iter):
         if iteration >= due:
             hessian = None  # frees its memory first
-            hessian = Dense.estimate(problem, problem.probabilities(point))
+            hessian = Cholesky.estimate(problem, problem.probabilities(point))
             due = iteration + max(price, iteration / 4)
-            pairs.clear()
+            history = History(gradient[None], MEMORY)
         if hessian is None and (factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0):
             factored = factored or Factored(problem)
             factored.update(problem.probabilities(point))
         curvature = hessian or factored
         assert curvature is not None
-        direction = -_solve(gradient, pairs, curvature)
+        direction = _direction(gradient, history, curvature)
         slope = float(np.vdot(gradient, direction))
         # The Newton decrement is only as good as the Hessian, so progress must have stalled too.
         window = 2 if hessian else max(10, iteration // 5)
@@ -59,31 +57,23 @@ def minimise(problem: Problem, start: Array, hessian: Dense | None, max_iter: in
                 point.weights, hessian, point.objective, iteration, -slope <= 10 * limit
             )
         new_gradient = problem.gradient(following)
-        step, change = following.weights - point.weights, new_gradient - gradient
-        if np.vdot(step, change) > 0:
-            pairs.append((step, change))
+        history.add((following.weights - point.weights)[None], (new_gradient - gradient)[None])
         point, gradient = following, new_gradient
         objectives.append(point.objective)
     return Solution(point.weights, hessian, point.objective, max_iter, False)
 
 
-def _solve(gradient: Array, pairs: deque[Pair], curvature: Dense | Factored) -> Array:
-    """The two-loop recursion, with `curvature` as the initial Hessian."""
-    vector = gradient.copy()
-    amounts = []
-    for step, change in reversed(pairs):
-        amounts.append(np.vdot(step, vector) / np.vdot(step, change))
-        vector -= amounts[-1] * change
-    vector = curvature.solve(vector)
-    if pairs and isinstance(curvature, Factored):  # it has the shape of the Hessian, not the size
-        step, change = pairs[-1]
-        vector *= np.vdot(step, change) / np.vdot(change, curvature.solve(change))
-    for (step, change), amount in zip(pairs, reversed(amounts), strict=True):
-        vector += (amount - np.vdot(change, vector) / np.vdot(step, change)) * step
-    return vector
+def _direction(gradient: Array, history: History, curvature: Cholesky | Factored) -> Array:
+    scale = 1.0
+    if isinstance(curvature, Factored):  # it has the shape of the Hessian, but not the size
+        scale = float(history.scale(lambda change: curvature.solve(change[0])[None])[0])
+    step: Array = history.solve(gradient[None], lambda rest: curvature.solve(rest[0])[None] * scale)
+    return np.asarray(-step[0])
 
 
-def _line_search(problem: Problem, point: Point, direction: Array, slope: float) -> Point | None:
+def _line_search(
+    problem: Problem, point: Iterate, direction: Array, slope: float
+) -> Iterate | None:
     shift = problem.logits(direction)
     best = None
     length, short, short_slope = 1.0, 0.0, slope
