@@ -48,21 +48,22 @@ def test_the_seed_alone_draws_the_split():
 @pytest.mark.parametrize("test", [0.2, 0.692])
 def test_tiny_classes(sizes, test):
     [split] = cut(make(sizes), test=test)
-    most = sum(sizes) - len(sizes) - 1
-    assert len(split.test) == pytest.approx(min(test * sum(sizes), most), abs=2.5)
+    most = sum(sizes) - len(sizes) - 1  # training keeps a row of each class, and one validates
+    assert len(split.test) >= 1
+    assert abs(len(split.test) - min(test * sum(sizes), most)) < 1
 
 
 @pytest.mark.parametrize("folds", [None, 3])
 @pytest.mark.parametrize("seed", range(5))
-def test_identical_rows_and_groups_stay_on_one_side(seed, folds):
+@pytest.mark.parametrize("grouped", [True, False])
+def test_copies_and_groups_stay_on_one_side(seed, folds, grouped):
     rng = np.random.default_rng(seed)
     original = np.concatenate([np.arange(290), rng.integers(290, size=10)])
     groups = rng.integers(60, size=300)
     rows = rng.normal(size=(290, 4))[original]
-    source = from_arrays(rows, rng.integers(4, size=300), groups=groups)
+    source = from_arrays(rows, rng.integers(4, size=300), groups=groups if grouped else None)
     for split in cut(source, seed=seed, folds=folds):
-        assert_apart(split, original)
-        assert_apart(split, groups)
+        assert_apart(split, groups if grouped else original)
         assert len(split.test) == pytest.approx(60, abs=8)
 
 

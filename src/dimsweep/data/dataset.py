@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from dimsweep.arrays import Array, Matrix
 from dimsweep.inference.inputs import Schema
 
@@ -20,7 +22,6 @@ class Source:
     schema: Schema
     fingerprint: str  # of all that can change a result; not of the path or the file format
     row_numbers: Array  # (rows,) each row's position in the input, from 0
-    row_hashes: Array  # (rows,) equal for equal rows
     groups: Array | None = None  # (rows,) integers; rows that share one stay on one side
     # (rows,) integers that are equal for rows which count as one observation: a group, or true
     # copies. None if every row counts.
@@ -29,6 +30,12 @@ class Source:
     incomplete: list[int] = field(default_factory=list)  # the columns that hold a NaN
     cautions: list[str] = field(default_factory=list)  # sentences that the answer must repeat
     summary: str = ""  # one line on what was read
+
+    @property
+    def training_rows(self) -> Array:
+        """The positions that the data's own split does not set aside."""
+        rows = np.arange(len(self.labels))
+        return np.delete(rows, np.concatenate([rows[:0], *self.own_split.values()]))
 
 
 @dataclass(frozen=True, eq=False)

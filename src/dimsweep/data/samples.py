@@ -25,6 +25,8 @@ class Samples:
     groups: Array | None = None  # (rows,) any values
     sides: Array | None = None  # (rows,) TRAIN, VALIDATION or TEST, if the input has its own split
     notes: list[str] = field(default_factory=list)  # for the summary
+    cautions: list[str] = field(default_factory=list)  # sentences that the answer must repeat
+    left_out: int = 0  # how many of the rows without a label the notes already account for
 
     def with_test_rows(self, data: Any, labels: Array) -> "Samples":
         """Add raw input as test rows. It is read as a fitted model would read it."""

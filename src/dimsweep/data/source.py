@@ -1,21 +1,24 @@
 """Checks samples, and makes them a source: the one end of every way to load data."""
 
-import unicodedata
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from operator import call
 from typing import Any
 
 import numpy as np
 
 from dimsweep.arrays import Array
+from dimsweep.data import remarks
 from dimsweep.data.dataset import Source
 from dimsweep.data.matrix import count_missing, narrowed, row_hashes
-from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples
+from dimsweep.data.samples import TEST, VALIDATION, Samples
+from dimsweep.data.splits.units import find_units
 from dimsweep.data.tables.labels import check_classes, number_values
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import as_number
+from dimsweep.inference.cells import as_text
+from dimsweep.inference.inputs import as_csr
 from dimsweep.inference.threads import in_threads
 from dimsweep.wording import counted, listed
 
@@ -33,8 +36,9 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
     labels, classes = number_values(samples.labels)
     check_classes(labels, classes, samples.label_name)
     rows = np.flatnonzero(labels >= 0)
-    unlabelled = len(labels) - len(rows)
-    features = narrowed(samples.features[rows] if unlabelled else samples.features)
+    features = narrowed(samples.features[rows] if len(rows) < len(labels) else samples.features)
+    if not isinstance(features, np.ndarray):
+        features = as_csr(features)
     missing = count_missing(features)
     source = Source(
         name=name,
@@ -44,18 +48,23 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
         schema=samples.schema,
         fingerprint="",
         row_numbers=rows,
-        row_hashes=rows,
         groups=None if samples.groups is None else _number_groups(samples.groups[rows]),
         own_split={} if samples.sides is None else _own_split(samples.sides[rows]),
         incomplete=np.flatnonzero(missing).tolist(),
     )
     _check_training_classes(source)
-    notes = [*samples.notes, *_notes(source, unlabelled, int(missing.sum()))]
-    summary = "; ".join([_headline(source, samples.label_name), *notes])
+    if source.groups is not None and samples.groups is not None:
+        _check_groups_apart(source, source.groups, samples.groups[rows])
     # Each is a pass over all the data, and the first cannot be shared between threads.
     passes: list[Any] = [partial(_fingerprint, source), partial(row_hashes, features)]
     fingerprint, hashes = in_threads(call, passes)
-    return replace(source, fingerprint=fingerprint, row_hashes=hashes, summary=summary)
+    units = find_units(features, hashes, source.groups, source.own_split.get("test"))
+    source = replace(source, fingerprint=fingerprint, units=units)
+    notes = [remarks.headline(source, samples.label_name), *samples.notes]
+    if unlabelled := len(labels) - len(rows) - samples.left_out:
+        notes.append(f"left out {counted(unlabelled, 'row')} without a label")
+    summary = "; ".join([*notes, *remarks.notes(source, missing)])
+    return replace(source, summary=summary, cautions=samples.cautions + remarks.cautions(source))
 
 
 def _fingerprint(source: Source) -> str:
@@ -81,15 +90,8 @@ def _own_split(sides: Array) -> dict[str, Array]:
     return {name: np.flatnonzero(chosen) for name, chosen in found.items() if chosen.any()}
 
 
-def _sides(source: Source) -> Array:
-    sides = np.full(len(source.labels), TRAIN)
-    for name, positions in source.own_split.items():
-        sides[positions] = TEST if name == "test" else VALIDATION
-    return sides
-
-
 def _check_training_classes(source: Source) -> None:
-    sizes = np.bincount(source.labels[_sides(source) == TRAIN], minlength=len(source.classes))
+    sizes = np.bincount(source.labels[source.training_rows], minlength=len(source.classes))
     if absent := [repr(source.classes[number]) for number in np.flatnonzero(sizes == 0)]:
         raise InputError(
             f"no training row of {source.name} has the class {listed(absent)}: "
@@ -97,51 +99,15 @@ def _check_training_classes(source: Source) -> None:
         )
 
 
-def _headline(source: Source, label_name: str | None) -> str:
-    rows, width = source.features.shape
-    shape = source.schema.image_shape
-    images = f" ({' x '.join(map(str, shape))} images)" if shape else ""
-    label = f", labels from {label_name}" if label_name else ""
-    return (
-        f"{source.name}: {counted(rows, 'row')}, {counted(width, 'feature')}{images}, "
-        f"{counted(len(source.classes), 'class')}{label}"
-    )
-
-
-def _doubts(source: Source) -> list[str]:
-    """What is often a slip of the pen, but may be meant, and so is not changed."""
-    notes = []
-    if len(lone := np.flatnonzero(np.bincount(source.labels) == 1)):
-        notes.append(f"only one row of the class {listed((source.classes[n] for n in lone), 3)}")
-    for texts in (source.classes, *source.schema.categories):
-        first: dict[str, str] = {}
-        for text in map(str, texts):
-            plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
-            if (number := as_number(plain)) and np.isfinite(number):  # 1.10 beside 1.1
-                plain = repr(number)
-            if (other := first.setdefault(plain, text)) != text:
-                notes.append(f"{other!r} and {text!r} count as different")
-                break
-    return notes[:3]
-
-
-def _notes(source: Source, unlabelled: int, missing: int) -> list[str]:
-    notes = []
-    if unlabelled:
-        notes.append(
-            f"left out {counted(unlabelled, 'row')} without a label (empty, NA or the like)"
-        )
-    if missing:
-        notes.append(f"{counted(missing, 'missing value')} imputed")
-    if text := source.schema.text_columns:
-        notes.append(f"text encoded in {listed(map(source.schema.name_of, text))}")
-    notes += _doubts(source)
-    if source.groups is not None:
-        training = _sides(source) == TRAIN
-        notes.append(counted(len(np.unique(source.groups[training])), "group"))
-        if np.isin(source.groups[~training], source.groups[training]).any():
-            notes.append("the data's own split cuts through groups")
-    if source.own_split:
-        sizes = (f"{len(rows):,} {side}" for side, rows in source.own_split.items())
-        notes.append(f"its own {' and '.join(sizes)} rows")
-    return notes
+def _check_groups_apart(source: Source, groups: Array, names: Array) -> None:
+    """`names` are the rows' groups as the user wrote them."""
+    sides = {"training": source.training_rows, **source.own_split}
+    for (first, these), (second, those) in combinations(sides.items(), 2):
+        shared = those[np.isin(groups[those], groups[these])]
+        if found := dict.fromkeys(map(as_text, names[shared].tolist())):
+            raise InputError(
+                f"the {first} and {second} rows of {source.name} share "
+                f"{counted(len(found), 'group')} ({listed(found, 5)}), so a model could score by "
+                "recognising them: keep each group on one side, or leave out data.group if the "
+                "same subjects are what you will predict"
+            )

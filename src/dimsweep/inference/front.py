@@ -3,11 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from .blocks import Array, in_blocks
+from .blocks import Array, Matrix, in_blocks
 from .inputs import Preparation, Schema
 from .linear import Scaling
 from .profile import UnlikeTrainingWarning
@@ -22,11 +21,11 @@ class Front(Step):
     preparation: Preparation
     scaling: Coder
 
-    def scale(self, matrix: Any) -> Any:
+    def scale(self, matrix: Matrix) -> Matrix:
         """(rows, columns) -> (rows, features), with no check on what the rows hold."""
         return self.scaling.encode(self.preparation.encode(self.schema.needed_of(matrix)))
 
-    def doubts(self, matrix: Any) -> str | None:
+    def doubts(self, matrix: Matrix) -> str | None:
         """Why these rows are plainly unlike the training rows, as a clause; None if they aren't."""
         if self.preparation.profile is None:
             return None
@@ -35,7 +34,7 @@ class Front(Step):
             rows, lambda column: schema.name_of(schema.positions[column])
         )
 
-    def encode(self, matrix: Any, reducer: Coder) -> Array:
+    def encode(self, matrix: Matrix, reducer: Coder) -> Array:
         """(rows, columns) -> (rows, k). Warns if the rows are unlike the training rows."""
         if doubt := self.doubts(matrix):
             message = f"The input is unlike the model's training rows: {doubt}."

@@ -6,11 +6,10 @@ one class alone.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from .blocks import Array
+from .blocks import Array, Matrix, dense
 from .step import Step
 
 SAMPLE_CELLS = 1 << 18
@@ -47,13 +46,13 @@ class Profile(Step):
             peaks=None,
         )
 
-    def doubts(self, matrix: Any, name_of: Callable[[int], str]) -> str | None:
+    def doubts(self, matrix: Matrix, name_of: Callable[[int], str]) -> str | None:
         """Why (rows, columns), dense or sparse, is unlike the training rows; None if it is not."""
         count, width = matrix.shape
         if not count:
             return None
         rows = matrix[:: max(1, count // max(2 * MANY_ROWS, SAMPLE_CELLS // width))]
-        rows = np.array(rows.toarray() if hasattr(rows, "toarray") else rows, dtype=np.float64)
+        rows = np.array(dense(rows), dtype=np.float64)
         rows[np.isinf(rows)] = np.nan
         numbers = rows[:, ~np.isnan(self.low)]
         return (
@@ -97,7 +96,7 @@ class Profile(Step):
     def _odd_column(self, rows: Array, name_of: Callable[[int], str]) -> str | None:
         if len(rows) < MANY_ROWS:
             return None
-        if len(far := np.flatnonzero(self._outside(rows, FAR).mean(axis=0) >= 0.9)):
+        if len(far := np.flatnonzero(self.outside(rows, FAR).mean(axis=0) >= 0.9)):
             first = int(far[0])
             found = _span(np.nanmin(rows[:, first]), np.nanmax(rows[:, first]))
             return (
@@ -112,12 +111,12 @@ class Profile(Step):
 
     def _mostly_outside(self, rows: Array) -> str | None:
         varying = np.count_nonzero(self.high > self.low)
-        outside = self._outside(rows, 2).sum() / len(rows)
+        outside = self.outside(rows, 2).sum() / len(rows)
         if varying < 4 or outside <= varying / 2:
             return None
         return f"{outside / varying:.0%} of its values lie far outside their range in training"
 
-    def _outside(self, rows: Array, ranges: float) -> Array:
+    def outside(self, rows: Array, ranges: float) -> Array:
         """Which cells lie this many ranges away. A constant column has no range, and no weight."""
         margin = np.where(self.high > self.low, ranges * (self.high - self.low), np.inf)
         return np.asarray((rows < self.low - margin) | (rows > self.high + margin))

@@ -1,23 +1,34 @@
-"""Seeded, stratified splits that keep identical rows, and groups, on one side."""
+"""Seeded, stratified splits that keep groups, and true copies, on one side."""
 
 import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source, Split
-from dimsweep.data.splits.units import Units, shuffled_units
+from dimsweep.data.splits.folds import cut_folds
+from dimsweep.data.splits.spread import check_spread
+from dimsweep.data.splits.units import Units, by_stratum, shuffled_units
 from dimsweep.digest import digest
 from dimsweep.errors import InputError
 
 NO_ROWS = np.empty(0, dtype=np.int64)
+CHECKED_FOLDS = 50  # each check is a pass over the data
 
 
 def split_rows(
-    source: Source, *, validation: float, test: float, seed: int, folds: int | None = None
+    source: Source,
+    *,
+    validation: float,
+    test: float,
+    seed: int,
+    folds: int | None = None,
+    fewer_folds: bool = False,
 ) -> list[Split]:
     """One split, or one per fold.
 
     `test` is a share of all rows, and `validation` a share of the rest. Rows that the dataset
-    itself sets aside take the place of either.
+    itself sets aside take the place of either. More `folds` than there are rows or groups are
+    refused, unless `fewer_folds` allows as many as there are. A row or group that is the only one
+    of its class always trains, and gets no fold.
     """
     _check_settings(validation, test, seed, folds)
     own_test = source.own_split.get("test", NO_ROWS)
@@ -32,9 +43,16 @@ def split_rows(
         available = spare.copy()
         available[np.flatnonzero(spare)[-1:]] = len(own_validation) > 0  # one is kept to validate
         in_test = _draw(units, ~in_test, available, test)
-        _require(in_test, "test", source)
+        _require(bool(in_test.any()), source, "a test set", "set data.test=0")
     if folds:
-        held_out = _cut_folds(units, ~in_test, source.labels[rows], folds)
+        if folds > (most := int((~in_test).sum())) and not fewer_folds:
+            kind = "distinct rows" if source.groups is None else "groups"
+            outside = " outside the test set" if in_test.any() else ""
+            raise InputError(
+                f"data.folds={folds} is more than the {most:,} {kind} that {source.name} has"
+                f"{outside}: lower it{', or set data.test=0' if in_test.any() else ''}"
+            )
+        held_out = cut_folds(units, ~in_test, source.labels[rows], folds)
     elif len(own_validation):
         held_out = [np.zeros_like(spare)]
     else:
@@ -51,8 +69,10 @@ def split_rows(
         )
         for fold in held_out
     ]
-    for split in splits:
-        _require(np.ones(len(split.validation)), "fold" if folds else "validation", source)
+    filled = bool(splits and len(splits[0].validation))
+    _require(filled, source, "a validation set", "merge small classes")
+    for split in splits[:CHECKED_FOLDS]:
+        check_spread(source, split)
     return splits
 
 
@@ -69,7 +89,7 @@ def _draw(units: Units, pool: Array, available: Array, share: float) -> Array:
     """Choose available units that hold `share` of the pool's rows in each stratum."""
     chosen = np.zeros_like(pool)
     owed = 0.0  # rounding is carried on, or many small classes would each round to nothing
-    for members in _by_stratum(units, pool):
+    for members in by_stratum(units, pool):
         free = members[available[members]]
         wanted = min(share * units.sizes[members].sum() + owed, units.sizes[free].sum())
         chosen[free] = _fill(units.sizes[free], wanted)
@@ -89,24 +109,6 @@ def _fill(sizes: Array, wanted: float) -> Array:
     return taken
 
 
-def _cut_folds(units: Units, pool: Array, labels: Array, folds: int) -> list[Array]:
-    """Deal the units out like cards. One that a class cannot do without is never held out."""
-    order = np.concatenate(_by_stratum(units, pool))
-    fold_of = np.full(len(pool), -1)
-    fold_of[order] = np.arange(len(order)) % folds
-    held_out = [fold_of == fold for fold in range(min(folds, len(order) + 1))]
-    for fold in held_out:
-        trained = np.bincount(labels[(pool & ~fold)[units.of_row]], minlength=len(units.anchors))
-        fold[units.anchors[trained == 0]] = False
-    return held_out
-
-
-def _by_stratum(units: Units, pool: Array) -> list[Array]:
-    members = np.flatnonzero(pool)
-    members = members[np.argsort(units.strata[members], kind="stable")]
-    return np.split(members, np.flatnonzero(np.diff(units.strata[members])) + 1)
-
-
 def _check_settings(validation: float, test: float, seed: int, folds: int | None) -> None:
     if folds is None and not 0 < validation < 1:
         raise InputError(f"data.validation={validation} must be a share above 0 and below 1")
@@ -118,15 +120,10 @@ def _check_settings(validation: float, test: float, seed: int, folds: int | None
         raise InputError(f"data.folds={folds} must be 2 or more, or null for a single split")
 
 
-def _require(chosen: Array, purpose: str, source: Source) -> None:
-    if chosen.any():
+def _require(filled: bool, source: Source, aim: str, cure: str) -> None:
+    if filled:
         return
     kind = "distinct rows" if source.groups is None else "groups"
-    aim, cure = {
-        "test": ("a test set", "set data.test=0"),
-        "fold": ("every fold", "lower data.folds"),
-        "validation": ("a validation set", "merge small classes"),
-    }[purpose]
     raise InputError(
         f"{source.name} has too few {kind} to fill {aim} while training keeps every class: "
         f"add {kind}, or {cure}"

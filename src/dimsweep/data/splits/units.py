@@ -1,11 +1,12 @@
-"""Units: the sets of rows that a split may not part, being identical or of one group."""
+"""Units: the sets of rows that count as one observation, being one group or true copies."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.data.dataset import Source
+from dimsweep.data.splits.copies import originals
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +19,33 @@ class Units:
     anchors: Array  # (classes,) a unit that holds the class, for training to keep
 
 
+def find_units(
+    features: Matrix, hashes: Array, groups: Array | None, own_test: Array | None
+) -> Array | None:
+    """(rows,) the first row of each row's unit, or None if every row is a unit of its own.
+
+    The user's groups outrank equal rows: idle sensors read the same on any day. Only rows that are
+    alone in their group are joined as copies. `own_test` are the rows that the data sets aside.
+    """
+    rows = np.arange(len(hashes))
+    units = originals(features, hashes)
+    if own_test is not None and len(np.unique(rest := np.delete(hashes, own_test))) < len(rest):
+        training = np.delete(rows, own_test)  # test rows have no say in how these are split
+        units[training] = training[originals(features[training], rest)]
+    if groups is not None:
+        alone = np.bincount(groups)[groups] == 1
+        units = named_by_first_row(np.where(alone, -1 - units, groups))
+    return None if (units == rows).all() else units
+
+
+def named_by_first_row(keys: Array) -> Array:
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(first[inverse])
+
+
 def shuffled_units(source: Source, rows: Array, seed: int) -> Units:
     """The units among `rows` of a source."""
-    _, first, unit = np.unique(source.row_hashes[rows], return_index=True, return_inverse=True)
-    unit = first[unit]  # named by their first row, so that the split does not follow the hash
-    if source.groups is not None:
-        unit = _joined(unit, source.groups[rows])
+    unit = np.arange(len(rows)) if source.units is None else named_by_first_row(source.units[rows])
     used = np.bincount(unit) > 0
     order = np.random.default_rng(seed).permutation(int(used.sum()))
     unit = order[np.cumsum(used)[unit] - 1]
@@ -37,11 +59,8 @@ def shuffled_units(source: Source, rows: Array, seed: int) -> Units:
     return Units(unit, np.bincount(unit), strata, anchors)
 
 
-def _joined(units: Array, groups: Array) -> Array:
-    """Merge units that share a group, and groups that share a unit."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    count = len(units) + int(groups.max()) + 1
-    links = coo_array((np.ones(len(units)), (units, len(units) + groups)), shape=(count, count))
-    return np.asarray(connected_components(links, directed=False)[1][units])
+def by_stratum(units: Units, pool: Array) -> list[Array]:
+    """The units of a mask, in one array for each stratum."""
+    members = np.flatnonzero(pool)
+    members = members[np.argsort(units.strata[members], kind="stable")]
+    return np.split(members, np.flatnonzero(np.diff(units.strata[members])) + 1)
