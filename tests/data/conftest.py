@@ -1,4 +1,5 @@
 import threading
+import warnings
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -47,3 +48,19 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{httpd.server_port}"
         httpd.shutdown()
+
+
+@pytest.fixture
+def write_h5ad(tmp_path):
+    def write_h5ad(name, matrix, notes, genes=None, **parts):
+        import anndata
+
+        # anndata does not write the strings of pandas 3.
+        quiet = warnings.catch_warnings(action="ignore")
+        with quiet, pd.option_context("future.infer_string", False):
+            cells = pd.DataFrame(notes, index=[f"cell{row}" for row in range(matrix.shape[0])])
+            columns = None if genes is None else pd.DataFrame(index=genes)
+            anndata.AnnData(matrix, cells, columns, **parts).write_h5ad(tmp_path / name)
+        return tmp_path / name
+
+    return write_h5ad

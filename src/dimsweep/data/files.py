@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dimsweep.data.dataset import Source
-from dimsweep.data.formats import read
 from dimsweep.data.reading import Reading
+from dimsweep.data.sampling import read_samples
 from dimsweep.data.source import build_source
 from dimsweep.data.unseen import read_unseen
 from dimsweep.errors import InputError
@@ -21,7 +21,7 @@ def load_file(
 ) -> Source:
     """`settings` are the fields of `Reading`."""
     path, reading = Path(path).expanduser(), Reading(**settings)
-    samples = read(path, reading).samples(reading)
+    samples = read_samples(path, reading)
     if test_path is not None:
         test = read_unseen(test_path, samples.schema)
         if test.labels is None:

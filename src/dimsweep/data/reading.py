@@ -19,6 +19,9 @@ LABEL_NAMES = {
 class Reading(ReadingSettings):
     schema: Schema | None = None  # of the model that the file is read for, if there is one
     labels: LabelFile | None = None  # what `data.labels_path` holds
+    # What a model remembers of its training files.
+    bits: int | None = None  # of each value of an image
+    first_index: int | None = None  # of LIBSVM text
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):

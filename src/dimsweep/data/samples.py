@@ -27,6 +27,7 @@ class Samples:
     notes: list[str] = field(default_factory=list)  # for the summary
     cautions: list[str] = field(default_factory=list)  # sentences that the answer must repeat
     left_out: int = 0  # how many of the rows without a label the notes already account for
+    drawn: tuple[Array, int] | None = None  # of a sample: its rows' numbers, and the input's count
 
     def with_test_rows(self, data: Any, labels: Array) -> "Samples":
         """Add raw input as test rows. It is read as a fitted model would read it."""

@@ -47,7 +47,7 @@ def build_source(name: str, samples: Samples, class_names: list[str] | None = No
         classes=class_names or classes,
         schema=samples.schema,
         fingerprint="",
-        row_numbers=rows,
+        row_numbers=_row_numbers(samples)[rows],
         groups=None if samples.groups is None else _number_groups(samples.groups[rows]),
         own_split={} if samples.sides is None else _own_split(samples.sides[rows]),
         incomplete=np.flatnonzero(missing).tolist(),
@@ -77,6 +77,12 @@ def _fingerprint(source: Source) -> str:
         values = [matrix.data, matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)]
     rows = (*values, source.labels, source.row_numbers, source.groups)
     return digest(*rows, *own, source.classes, layout)
+
+
+def _row_numbers(samples: Samples) -> Array:
+    """Rows from a second file are numbered after all those of the first."""
+    drawn, total = samples.drawn or (np.arange(0), 0)
+    return np.concatenate([drawn, total + np.arange(len(samples.labels) - len(drawn))])
 
 
 def _number_groups(values: Array) -> Array:

@@ -1,132 +1,127 @@
 """Named arrays, as in .npz, MATLAB and R files, and which of them are features and labels."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from dimsweep.arrays import Array
-from dimsweep.data.matrix import joined
-from dimsweep.data.reading import Content, Reading, is_label_name
-from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen, array_schema
+from dimsweep.arrays import Array, Matrix
+from dimsweep.data.array_names import side_of, stem_of
+from dimsweep.data.array_parts import Part, features_among, is_matrix, samples_last
+from dimsweep.data.array_samples import array_samples, array_unseen, as_groups
+from dimsweep.data.cubes import pixel_rows, pixel_samples
+from dimsweep.data.label_file import LabelFile
+from dimsweep.data.matrix import is_sparse, joined
+from dimsweep.data.memory import check_fits
+from dimsweep.data.reading import Content, Reading
+from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen
+from dimsweep.data.sparse_arrays import checked
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
 from dimsweep.wording import listed
 
-SIDE_WORDS = {
-    TRAIN: re.compile(r"(?i:train(ing)?|(?<=^[xy])_?trn?$)"),
-    TEST: re.compile(r"(?i:test(ing)?|t10k|(?<=^[xy])_?t(e|st?)$)"),
-    VALIDATION: re.compile(r"((?<![a-z])v|(?<=^[xy])v|V)al(id(ation)?)?(?![a-z])"),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """The arrays of one side of a split."""
-
-    arrays: dict[str, Array]
-    name: str  # of the features
-
-    def vectors(self) -> dict[str, Array]:
-        """The arrays that hold one value for each row, or each column, of the features."""
-        shape = self.arrays[self.name].shape
-        found = {name: _as_vector(name, a) for name, a in self.arrays.items() if name != self.name}
-        return {name: v for name, v in found.items() if v.shape in (shape[:1], shape[-1:])}
-
-    def pick(self, wanted: object) -> str | None:
-        """The vector called `wanted`, or without that the one that must be the labels."""
-        names = list(self.vectors())
-        if wanted is not None:
-            names = [name for name in names if _stem(name) == _stem(str(wanted))]
-        elif len(names) > 1:
-            names = [name for name in names if is_label_name(_stem(name).split(".")[-1])]
-        return names[0] if len(names) == 1 else None
-
-    def require(self, wanted: object, setting: str) -> Array:
-        if name := self.pick(wanted):
-            return self.vectors()[name]
-        if options := listed(self.vectors()):
-            cause = f"data.{setting}={wanted} is not there" if wanted else "the label is unclear"
-            raise InputError(f"{cause}: set data.{setting} to one of the arrays {options}")
-        shapes = listed(f"{name} {array.shape}" for name, array in self.arrays.items())
-        raise InputError(
-            f"no array holds a {setting} for each row of {self.name}; there are {shapes}: "
-            f"add one, or give data.{setting} the position of a column"
-        )
-
-    def rows(self, count: int) -> Array:
-        """The features with their `count` samples first. MATLAB files often have them last."""
-        array = self.arrays[self.name]
-        return array if len(array) == count else np.moveaxis(array, -1, 0)
-
 
 @dataclass(frozen=True, eq=False)
 class Variables:
-    arrays: dict[str, Array]
+    arrays: dict[str, Matrix]
     column_major: bool = False
+    unread: str | None = None  # a sentence on what else the file holds, in case labels are lacking
+    upright: bool = False  # the samples are known to lie along the first axis
 
     def samples(self, reading: Reading) -> Samples:
-        if isinstance(reading.label, int):
-            part = self._part(self.arrays, reading.features)
-            by_format = self.column_major if reading.column_major is None else reading.column_major
-            return _as_table(part).samples(replace(reading, column_major=by_format))
+        if reading.column_major is None:
+            reading = replace(reading, column_major=self.column_major)
+        if reading.labels is None and not isinstance(reading.label, str | None):
+            part = features_among(self.arrays, reading.features)
+            return self._as_table(part, reading)
         reading.refuse("arrays", "drop", "keep", "categorical", "resize")
+        if (
+            pixels := pixel_samples(features_among(self.arrays, reading.features), reading)
+        ) is not None:
+            return pixels
+        if reading.labels is not None:
+            return self._with_label_file(reading, reading.labels)
         parts, notes = self._parts(reading.features)
         first = next(iter(parts.values()))
-        labels = [part.require(reading.label, "label") for part in parts.values()]
-        rows = _stacked([p.rows(len(y)) for p, y in zip(parts.values(), labels, strict=True)])
-        column_major = self.column_major if reading.column_major is None else reading.column_major
-        schema = array_schema(rows, reading.image_shape, column_major=column_major)
-        groups = None
-        if reading.group is not None:
-            groups = np.concatenate([p.require(reading.group, "group") for p in parts.values()])
-        if rows.ndim == 2 and len(rows) > 2 and (np.diff(rows[:, 0]) == 1).all():
+        labels = [part.require(reading.label, "label", self.unread) for part in parts.values()]
+        pairs = zip(parts.values(), labels, strict=True)
+        rows = _stacked([part.rows(len(y), reading.transpose) for part, y in pairs])
+        if rows.ndim == 2 and _counts_rows(rows):
             notes.append("check that column 0 is not a row number")
         label = first.pick(reading.label)
-        return Samples(
-            schema.to_matrix(rows),
-            np.concatenate(labels),
-            replace(schema, reading=reading.remembered(label=label, features=reading.features)),
+        samples = array_samples(rows, np.concatenate(labels), reading, label)
+        return replace(
+            samples,
             label_name=label,
-            groups=groups,
+            groups=_groups([*parts.values()], reading),
             sides=np.repeat(list(parts), list(map(len, labels))) if len(parts) > 1 else None,
             notes=[f"features from {first.name}", *notes],
         )
 
     def unseen(self, schema: Schema) -> Unseen:
         wanted = schema.reading.get("features")
-        wanted = wanted if _stem(str(wanted)) in map(_stem, self.arrays) else None
-        if schema.skipped:
-            return _as_table(self._part(self.arrays, wanted)).unseen(schema)
+        wanted = wanted if stem_of(str(wanted)) in map(stem_of, self.arrays) else None
+        transpose = bool(schema.reading.get("transpose")) and not self.upright
+        if schema.skipped and not is_sparse((part := features_among(self.arrays, wanted)).features):
+            return _table_of(part, transpose).unseen(_untransposed(schema))
         label = schema.reading.get("label")
         parts = self._parts(wanted, labelled=False)[0].values()
-        blocks = [_oriented(part.arrays[part.name], schema) for part in parts]
+        blocks = [
+            part.features if self.upright else _oriented(part.features, schema, transpose)
+            for part in parts
+        ]
         labels = []
         for part, block in zip(parts, blocks, strict=True):
-            vector = part.vectors().get(part.pick(label) or part.pick(None) or "", ())
-            labels.append(vector if len(vector) == len(block) else np.full(len(block), None))
-        rows = _stacked(blocks)
-        return Unseen(rows, np.arange(len(rows)), np.concatenate(labels))
+            vector = np.ravel(part.others().get(part.pick(label) or part.pick(None) or label, ()))
+            fits = len(vector) == block.shape[0]
+            labels.append(vector if fits else np.full(block.shape[0], None))
+        return array_unseen(_stacked(blocks), np.concatenate(labels), schema)
+
+    def _as_table(self, part: Part, reading: Reading) -> Samples:
+        """Labels among the columns make the array a table."""
+        table = _table_of(part, reading.transpose and not self.upright)
+        samples = table.samples(replace(reading, transpose=False, features=None))
+        remembered = samples.schema.reading | {"features": reading.features}
+        remembered["transpose"] = reading.transpose
+        return replace(samples, schema=replace(samples.schema, reading=remembered))
+
+    def _with_label_file(self, reading: Reading, file: LabelFile) -> Samples:
+        part = features_among(self.arrays, reading.features)
+        turned = reading.transpose and not self.upright
+        rows = _stacked([samples_last(part.features) if turned else part.features])
+        count, shape = rows.shape[0], part.features.shape
+        ids = {n: v for n, v in part.vectors().items() if len(v) == count and v.dtype.kind != "f"}
+        ids = {name: v for name, v in ids.items() if v.dtype.kind in "OSU" or name in file.ids}
+        if not ids and not self.upright and not turned and count != len(file.values) == shape[-1]:
+            raise InputError(
+                f"{part.name} {shape} has as many columns as there are labels ({file.name}): "
+                "set data.transpose=true if the samples are the columns"
+            )
+        file = file.aligned(count, ids)
+        groups = (
+            _groups([part], reading) if file.groups is None else as_groups(file.groups, reading)
+        )
+        samples = array_samples(rows, file.values, reading, None)
+        notes = [f"features from {part.name}"]
+        return replace(samples, label_name=file.name, groups=groups, notes=notes)
 
     def _parts(
         self, features: str | None, labelled: bool = True
     ) -> tuple[dict[int, Part], list[str]]:
         """The sides of the file's own split, in order, and notes on those that cannot be used."""
-        by_side: dict[int | None, dict[str, Array]] = {}
+        by_side: dict[int | None, dict[str, Matrix]] = {}
         for name, array in self.arrays.items():
-            by_side.setdefault(_side(name), {})[name] = array
-        largest = self._part(self.arrays, features)
-        width = {math.prod(shape) for shape in _row_shapes(largest.arrays[largest.name])}
+            by_side.setdefault(side_of(name), {})[name] = array
+        largest = features_among(self.arrays, features)
         parts, notes = {}, []
         for side in (TRAIN, VALIDATION, TEST):
             for arrays in (by_side.get(side), by_side.get(None) if side == TRAIN else None):
-                if not arrays or not any(_is_matrix(array) for array in arrays.values()):
+                if not arrays or not any(is_matrix(array) for array in arrays.values()):
                     continue
-                part = self._part(arrays, features)
-                fits = width & {math.prod(shape) for shape in _row_shapes(arrays[part.name])}
+                part = features_among(arrays, features)
+                fits = set(_widths(largest.features)) & set(_widths(part.features))
                 if part.vectors() or (fits and (side == TRAIN or not labelled)):
                     parts[side] = part
                     break
@@ -134,16 +129,6 @@ class Variables:
         if not parts or (labelled and TRAIN not in parts):
             return {TRAIN: largest}, []
         return parts, notes
-
-    @staticmethod
-    def _part(arrays: dict[str, Array], features: str | None) -> Part:
-        numeric = [name for name, array in arrays.items() if array.dtype.kind in "biuf"]
-        names = [n for n in numeric if features is None or _stem(n) == _stem(features)]
-        if not names and features:
-            raise InputError(f"data.features={features} is not there: choose of {listed(numeric)}")
-        if not names:
-            raise InputError("the file holds no array of numbers: save the features as one")
-        return Part(arrays, max(names, key=lambda n: (_is_matrix(arrays[n]), arrays[n].size)))
 
 
 def flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -155,53 +140,73 @@ def flattened(values: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str
             yield f"{prefix}{name}", value
 
 
-def _as_table(part: Part) -> Content:
+def plain_arrays(values: Mapping[Any, Any]) -> dict[str, Matrix]:
+    """Those members that are numbers, text, or cells of either. An empty cell becomes None."""
+    arrays = {}
+    for name, value in flattened(values):
+        if is_sparse(value):
+            arrays[name] = checked(value)
+            continue
+        array = np.asarray(value, dtype=object if isinstance(value, list) else None)
+        if array.dtype.kind == "O" and array.ndim:
+            cells = [None if getattr(cell, "size", 1) == 0 else cell for cell in array.flat]
+            if all(cell is None or np.isscalar(cell) for cell in cells):
+                arrays[name] = np.array(cells, dtype=object).reshape(array.shape)
+        elif array.ndim and array.dtype.kind in "biufSU":
+            arrays[name] = array
+    return arrays
+
+
+def _table_of(part: Part, transpose: bool) -> Content:
     import pandas as pd
 
     from dimsweep.data.tables.table import Table
 
-    array = np.atleast_2d(part.arrays[part.name])
+    array = part.features
+    if is_sparse(array):
+        check_fits(part.name, math.prod(array.shape), "give its labels with data.labels_path")
+        array = array.toarray()
+    array = np.atleast_2d(samples_last(array) if transpose else array)
     return Table(pd.DataFrame(array.reshape(len(array), -1)))
 
 
-def _side(name: str) -> int | None:
-    return next((side for side, words in SIDE_WORDS.items() if words.search(name)), None)
+def _untransposed(schema: Schema) -> Schema:
+    return replace(schema, reading=schema.reading | {"transpose": False})
 
 
-def _stem(name: str) -> str:
-    """The name without its side: y_train and y_test both give y."""
-    side = _side(name)
-    return (name if side is None else SIDE_WORDS[side].sub("", name)).strip("_-. ")
+def _groups(parts: list[Part], reading: Reading) -> Array | None:
+    if reading.group is None and reading.group_pattern is None:
+        return None
+    if reading.group is None:
+        raise InputError("data.group_pattern needs data.group to name the array that it searches")
+    return as_groups(np.concatenate([p.require(reading.group, "group") for p in parts]), reading)
 
 
-def _is_matrix(array: Array) -> bool:
-    return array.dtype.kind in "biuf" and sum(side > 1 for side in array.shape) > 1
+def _counts_rows(rows: Matrix) -> bool:
+    return not is_sparse(rows) and len(rows) > 2 and bool((np.diff(rows[:, 0]) == 1).all())
 
 
-def _as_vector(name: str, array: Array) -> Array:
-    """Without spare axes, and with one-hot labels turned into class numbers."""
-    if array.ndim == 2 and _is_matrix(array) and is_label_name(_stem(name)):
-        for axis in (1, 0):
-            if ((array == 1).sum(axis) == 1).all() and ((array != 0).sum(axis) == 1).all():
-                return np.asarray(array.argmax(axis))
-    return np.atleast_1d(array.squeeze())
+def _widths(array: Matrix) -> tuple[int, int]:
+    """The number of features if the samples come first, and if they come last."""
+    return math.prod(array.shape[1:]), math.prod(array.shape[:-1])
 
 
-def _row_shapes(array: Array) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    return array.shape[1:], array.shape[:-1]
-
-
-def _oriented(array: Array, schema: Schema) -> Array:
+def _oriented(array: Matrix, schema: Schema, transpose: bool) -> Matrix:
     """Samples first, going by the model's width."""
-    first, last = (math.prod(shape) == schema.width for shape in _row_shapes(array))
-    if first:
+    first, last = (width == schema.width for width in _widths(array))
+    first = first or (_widths(array)[0] == len(schema.positions) and array.ndim > 1 and not last)
+    if last and array.ndim > 1 and (transpose or not first):
+        return samples_last(array)
+    if first or is_sparse(array):
         return array
-    if last:
-        return np.moveaxis(array, -1, 0)
-    return array[np.newaxis] if array.size == schema.width else np.atleast_2d(array)
+    if array.size == schema.width:
+        return array[np.newaxis]
+    if array.ndim == 3 and not schema.image_shape and schema.width in array.shape[::2]:
+        return pixel_rows(array, schema.width, bands_last=array.shape[2] == schema.width)
+    return np.atleast_2d(array)
 
 
-def _stacked(blocks: list[Array]) -> Array:
+def _stacked(blocks: list[Matrix]) -> Matrix:
     if len({block.shape[1:] for block in blocks}) > 1:
         shapes = listed(block.shape for block in blocks)
         raise InputError(f"the training and test arrays differ in width ({shapes}): match them")

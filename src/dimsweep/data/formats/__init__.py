@@ -12,7 +12,7 @@ from types import ModuleType
 
 from dimsweep.data.formats.faults import blaming
 from dimsweep.data.formats.folders import ends_like, names_below, natural_order
-from dimsweep.data.formats.stream import Stream
+from dimsweep.data.formats.stream import NumberedStream, Stream
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.errors import InputError
@@ -20,6 +20,7 @@ from dimsweep.errors import InputError
 PACKED = r"(\.(gz|bz2|zst))?"
 IDX_NAME = r"idx\d-ubyte(\.gz)?"
 IMAGE_NAME = r"\.(png|jpe?g|bmp|gif|tiff?|webp|p[bgpn]m)"
+MATRIX_MARKET_NAME = r"\.mtx(\.(gz|bz2))?"
 PARQUET_NAME = r"\.(parquet|parq|pq)"
 
 # Module -> how the names of its files end. Any other file is read as delimited text.
@@ -29,19 +30,32 @@ READERS = {
     "excel": r"\.(xls[xmb]?|ods)",
     "npy": r"\.npy",
     "npz": r"\.npz",
-    "matlab": r"\.(mat|h5|hdf5)",
+    "matlab": r"\.mat",
+    "hdf5": r"\.(h5|hdf5?)",
+    "h5ad": r"\.h5ad",
+    "matrix_market": MATRIX_MARKET_NAME,
+    "libsvm": rf"\.(libsvm|svm|svmlight){PACKED}",
+    "weka": rf"\.arff{PACKED}",
     "r": r"\.(rdata|rda|rds)",
     "idx": IDX_NAME,
     "images": IMAGE_NAME,
 }
+# After any comments and rows of zeros: a label, and nothing but pairs of index and value.
+LIBSVM_START = (
+    rb"(#.*\n|[-+.\d]*[ \t]*\r?\n)*[-+.,\deE]+[ \t]+(qid:\d+[ \t]+)?"
+    rb"\d+:[-+.\deE]+([ \t]+\d+:[-+.\d]|[ \t]*\r?\n)"
+)
+PICKLE = (
+    "is a pickle, which can run code: if you trust it, load it in Python, "
+    "and save its arrays with numpy.savez or pass them to dimsweep.find"
+)
+ARCHIVE = "is an archive: unpack it first, and name the file or folder inside"
 REFUSED = {
-    rf"\.(pkl|pickle|p|joblib|pth?|ckpt){PACKED}": (
-        "is a pickle, which can run code: if you trust it, load it in Python, "
-        "and save its arrays with numpy.savez or pass them to dimsweep.find"
-    ),
-    r"\.(zip|tar|tgz|tar\.\w+|7z|rar|xz)": "is an archive: unpack it first",
+    rf"\.(pkl|pickle|joblib|pth?|ckpt){PACKED}": PICKLE,
+    r"\.(zip|tar|tgz|tar\.\w+|7z|rar|xz)": ARCHIVE,
+    r"\.(np[yz]|mat|h5|h5ad|hdf5|parquet|xlsx?|rds|rdata)\.(gz|bz2|zst)": ARCHIVE,
     rf"\.json{PACKED}": "is JSON: save it with one record on each line, and name it .jsonl",
-    r"\.(arff|feather|arrow|orc|avro|sav|dta|sas7bdat|sqlite3?|db)": (
+    r"\.(feather|arrow|orc|avro|sav|dta|sas7bdat|sqlite3?|db|loom|safetensors)": (
         "is in a format that is not read: save the table as Parquet or CSV"
     ),
 }
@@ -49,11 +63,11 @@ REFUSED = {
 
 def read(path: Path, reading: Reading) -> Content:
     """The whole input, which is refused if it would not fit in memory."""
-    rows = open_stream(path, reading)
+    rows = _stream(path, reading)
     with blaming(path, reading.encoding):
         if rows is not None:
             count, width = rows.size()
-            check_fits(path, count * width, "use fewer rows or columns")
+            check_fits(path, count * width, rows.cure)
     return read_unchecked(path, reading)
 
 
@@ -67,6 +81,12 @@ def read_unchecked(path: Path, reading: Reading) -> Content:
 
 def open_stream(path: Path, reading: Reading) -> Stream | None:
     """The input as blocks of rows, or None if it can only be read whole."""
+    rows = _stream(path, reading)
+    # The samples of a transposed table are spread over all its lines.
+    return None if reading.transpose and not isinstance(rows, NumberedStream) else rows
+
+
+def _stream(path: Path, reading: Reading) -> Stream | None:
     reader = _reader(path)
     with blaming(path, reading.encoding):
         return reader.stream(path, reading) if hasattr(reader, "stream") else None
@@ -85,7 +105,7 @@ def read_batches(path: Path, reading: Reading) -> Iterator[tuple[Content, float]
                 batches += 1
                 yield rows.content([block]), share
     if not batches:
-        yield read_unchecked(path, reading), 1.0
+        yield read(path, reading), 1.0
 
 
 def parquet_parts(path: Path) -> list[Path]:
@@ -115,12 +135,27 @@ def _format_of(path: Path) -> str:
     for ending, reason in REFUSED.items():
         if ends_like(path.name, ending):
             raise InputError(f"{path} {reason}")
-    return next((name for name, end in READERS.items() if ends_like(path.name, end)), "delimited")
+    by_name = next((name for name, end in READERS.items() if ends_like(path.name, end)), None)
+    return by_name or _format_of_content(path)
+
+
+def _format_of_content(path: Path) -> str:
+    """LIBSVM's files have no ending of their own, and pickles and archives often lack theirs."""
+    from dimsweep.data.formats.text import open_utf8
+
+    with open_utf8(path) as file:
+        start = file.read(4096)
+    if re.match(rb"\x80[\x02-\x05]", start):
+        raise InputError(f"{path} {PICKLE}")
+    if start.startswith(b"PK\x03\x04") or start[257:262] == b"ustar":
+        raise InputError(f"{path} {ARCHIVE}")
+    return "libsvm" if re.match(LIBSVM_START, start) else "delimited"
 
 
 def _format_of_folder(path: Path) -> str:
-    if any(ends_like(file.name, IDX_NAME) for file in path.iterdir()):
-        return "idx"
+    for name in ("idx", "matrix_market"):
+        if any(ends_like(file.name, READERS[name]) for file in path.iterdir()):
+            return name
     found = "images"
     for name in names_below(path):
         if ends_like(name, PARQUET_NAME):

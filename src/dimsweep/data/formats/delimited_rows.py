@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dimsweep.arrays import Array
 from dimsweep.data.formats.grid import Row, is_remark
-from dimsweep.data.formats.stream import Stream
+from dimsweep.data.formats.table_stream import TableStream
 from dimsweep.data.formats.text import estimated_count, joined_text, row_blocks
 from dimsweep.data.formats.tidy import TOTAL_WORDS
 from dimsweep.data.tables.table import Table
@@ -23,7 +23,7 @@ FOOT_ROWS = 20
 
 
 @dataclass(frozen=True)
-class DelimitedRows(Stream):
+class DelimitedRows(TableStream):
     path: Path
     parser: "Parser"
 

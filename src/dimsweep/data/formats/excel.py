@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from dimsweep.data.formats.decimals import decimal_mark
 from dimsweep.data.formats.grid import SAMPLE_ROWS, find_start
@@ -31,7 +31,12 @@ def read(path: Path, reading: Reading) -> Table:
         names = book.sheet_names
         if reading.features not in (None, *names) and reading.schema is None:
             raise InputError(f"{path} has no sheet {reading.features}: it has {listed(names)}")
-        wanted = [reading.features] if reading.features in names else names
+        shown = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if (sheet.visible, sheet.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+        ]
+        wanted = [reading.features] if reading.features in names else shown or names
         sheets = (book.get_sheet_by_name(str(name)) for name in wanted)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         cells = sheet.to_python()

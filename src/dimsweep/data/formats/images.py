@@ -1,19 +1,25 @@
-"""Image files: a folder per class, with or without train/ and test/ above those."""
+"""Image files: a folder per class, with or without train/ and test/ above those, or one folder."""
 
 import os
-import re
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from dimsweep.arrays import Array
-from dimsweep.data.formats import IMAGE_NAME, ends_like
-from dimsweep.data.memory import check_fits
+from dimsweep.data.array_samples import as_groups, as_labels
+from dimsweep.data.formats import IMAGE_NAME
+from dimsweep.data.formats.folders import ends_like, names_below, natural_order
+from dimsweep.data.formats.pixels import FLOAT_BITS, on_scale, read_pixels
+from dimsweep.data.formats.stream import NumberedStream
+from dimsweep.data.label_file import LabelFile
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen, array_schema
+from dimsweep.data.tables.patterns import found_in
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
 
@@ -22,37 +28,134 @@ SIDES = {
     **dict.fromkeys(("val", "valid", "validation"), VALIDATION),
     **dict.fromkeys(("test", "testing"), TEST),
 }
-DEEP_MODES = ("I", "F")  # grey with more than 8 bits, which a conversion would clip
 THREADED_BYTES = 20_000  # on smaller files, threads only wait for each other
 
 
 @dataclass(frozen=True, eq=False)
 class Images:
     pixels: Array  # (images, h, w) or (images, h, w, 3)
-    names: list[str]  # paths below the folder
+    bits: int  # whose scale the pixels are on
+    names: Array  # paths below the folder
+    folders: Array  # each image's class folder, or None
+    sides: Array | None
 
     def samples(self, reading: Reading) -> Samples:
-        settings = ("label", "drop", "keep", "categorical", "features", "image_shape")
+        settings = ("drop", "keep", "categorical", "features", "image_shape", "transpose")
         reading.refuse("image files", *settings)
-        labels, sides = self._layout()
-        if len(set(labels) - {None}) < 2:
-            raise InputError("the images have no classes: put each class in a folder of its own")
-        resize = None if reading.resize is None else list(reading.resize)
+        remembered = {"resize": reading.resize and list(reading.resize), "bits": self.bits}
+        groups = None
+        if reading.labels is not None:
+            file = reading.labels.aligned(len(self.names), self.ids(reading.labels))
+            if file.joined_on is None and len(file.ids):
+                raise InputError(
+                    f"the labels ({file.name}) name no image such as {self.names[0]}: "
+                    "give them a column of file names"
+                )
+            labels, label_name, groups = file.values, file.name, file.groups
+        elif reading.label_pattern is not None:
+            labels, label_name = self.names, "the file names"
+            remembered["label_pattern"] = reading.label_pattern
+        else:
+            reading.refuse("image files", "label")
+            labels, label_name = self.folders, "the folder names"
+            if len(set(labels) - {None}) < 2:
+                raise InputError(
+                    "the images have no classes: put each class in a folder of its own, name a "
+                    "table of them with data.labels_path, or find them in the file names with "
+                    "data.label_pattern"
+                )
         return Samples(
             self.pixels.reshape(len(labels), -1),
-            labels,
-            replace(array_schema(self.pixels), reading={"resize": resize}),
-            label_name="the folder names",
-            groups=None if reading.group is None else self._groups(str(reading.group)),
-            sides=sides,
+            as_labels(labels, reading),
+            replace(array_schema(self.pixels), reading=remembered),
+            label_name=label_name,
+            groups=self.groups(reading) if groups is None else as_groups(groups, reading),
+            sides=self.sides,
         )
 
     def unseen(self, schema: Schema) -> Unseen:
-        return Unseen(self.pixels, np.array(self.names), self._layout()[0])
+        labels: Array | None = self.folders
+        if (pattern := schema.reading.get("label_pattern")) is not None:
+            try:
+                labels = found_in(self.names, pattern, "label_pattern")
+            except InputError:  # the names of new images need not hold a class
+                labels = None
+        return Unseen(self.pixels, self.names, labels)
 
+    def ids(self, file: LabelFile) -> dict[str, Array]:
+        """What a file of labels may call the images."""
+        return {"file name": self.names}
+
+    def groups(self, reading: Reading) -> Array | None:
+        """For images, `data.group` is a pattern too."""
+        setting = "group" if reading.group_pattern is None else "group_pattern"
+        pattern = getattr(reading, setting)
+        return None if pattern is None else found_in(self.names, str(pattern), setting)
+
+
+def read(path: Path, reading: Reading) -> Images:
+    files = stream(path, reading)
+    return files.content([np.arange(len(files.names))])
+
+
+def stream(path: Path, reading: Reading) -> "ImageFiles":
+    if not path.is_dir():
+        return ImageFiles(path.parent, np.array([path.name]), reading)
+    names = [name for name in names_below(path) if ends_like(name, IMAGE_NAME)]
+    if not names:
+        raise InputError(
+            f"{path} holds no images, Parquet, Matrix Market or IDX files: name a file in it"
+        )
+    return ImageFiles(path, np.array(sorted(names, key=natural_order)), reading)
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFiles(NumberedStream):
+    folder: Path
+    names: Array
+    reading: Reading
+
+    def size(self) -> tuple[float, float]:
+        return len(self.names), self._first.size
+
+    @property
+    def cure(self) -> str:
+        height, width = self._first.shape[:2]
+        return f"{self.names[0]} is {height} x {width}, so set a smaller data.resize=[height,width]"
+
+    def outline(self, block: Array) -> Images:
+        return self._images(np.empty((len(block), 0)), 8, block)
+
+    def content(self, blocks: list[Array]) -> Images:
+        numbers = np.concatenate(blocks)
+        names = self.names[numbers].tolist()
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            if (self.folder / names[0]).stat().st_size < THREADED_BYTES:
+                loaded = [*map(self._load_alike, names)]
+            else:
+                with ThreadPoolExecutor(os.cpu_count()) as pool:
+                    loaded = [*pool.map(self._load_alike, names)]
+        depths = {bits: name for name, (_, bits) in zip(names, loaded, strict=True)}
+        wanted = self.reading.bits or max(depths)
+        if FLOAT_BITS in (*depths, wanted) and (other := depths.keys() - {wanted}):
+            raise InputError(
+                f"{depths[other.pop()]} differs from the other images, since one kind has whole "
+                "numbers and the other fractions of no fixed scale: save all in one way"
+            )
+        images = [on_scale(pixels, bits, wanted) for pixels, bits in loaded]
+        if self._mode == "RGB" or len({image.ndim for image in images}) > 1:
+            images = [image if image.ndim == 3 else np.dstack([image] * 3) for image in images]
+        return self._images(np.stack(images), wanted, numbers)
+
+    def _images(self, pixels: Array, bits: int, numbers: Array) -> Images:
+        folders, sides = self._layout
+        sides = None if sides is None else sides[numbers]
+        return Images(pixels, bits, self.names[numbers], folders[numbers], sides)
+
+    @cached_property
     def _layout(self) -> tuple[Array, Array | None]:
         """Each image's class, or None if it lies in no class folder, and its side."""
-        folders = [name.split("/")[:-1] for name in self.names]
+        folders = [name.split("/")[:-1] for name in self.names.tolist()]
         tops = {path[0].lower() for path in folders if path}
         sides = None
         if tops and tops <= SIDES.keys():
@@ -63,88 +166,28 @@ class Images:
             raise InputError(f"the folder {other} lies beside train/: move it, or name it test")
         return np.array([path[0] if path else None for path in folders], dtype=object), sides
 
-    def _groups(self, pattern: str) -> Array:
-        try:
-            matches = [re.search(pattern, name) for name in self.names]
-        except re.error as error:
-            raise InputError(f"data.group={pattern} is no regular expression: {error}") from error
-        if None in matches:
+    @cached_property
+    def _shape(self) -> list[int] | None:
+        return self.reading.schema.image_shape if self.reading.schema else None
+
+    @cached_property
+    def _mode(self) -> str | None:
+        if self._shape:
+            return "RGB" if self._shape[2:] else "L"
+        return "L" if self.reading.grey else None
+
+    @cached_property
+    def _first(self) -> Array:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            return read_pixels(self.folder / self.names[0], self._mode, self.reading.resize)[0]
+
+    def _load_alike(self, name: str) -> tuple[Array, int]:
+        pixels, bits = read_pixels(self.folder / name, self._mode, self.reading.resize)
+        height, width = (self._shape or self._first.shape)[:2]
+        if pixels.shape[:2] != (height, width):
+            other = "the model takes" if self._shape else f"{self.names[0]} is"
             raise InputError(
-                f"data.group={pattern} is not found in the path {self.names[matches.index(None)]}: "
-                "give a regular expression that finds the subject in every path"
+                f"{name} is {pixels.shape[0]} x {pixels.shape[1]}, but {other} {height} x {width}: "
+                f"scale the images, or train with data.resize=[{height},{width}]"
             )
-        return np.array([match[match.lastindex or 0] for match in matches if match], dtype=object)
-
-
-def read(path: Path, reading: Reading) -> Images:
-    folder, names = (path, _image_names(path)) if path.is_dir() else (path.parent, [path.name])
-    if not names:
-        raise InputError(f"{path} holds no images or IDX files: name a file, or another folder")
-    shape = reading.schema.image_shape if reading.schema else None
-    mode = ("RGB" if shape[2:] else "L") if shape else "L" if reading.grey else None
-
-    def load(name: str) -> Array:
-        return _load(folder / name, mode, reading)
-
-    first = load(names[0])
-    check_fits(path, len(names) * first.size, "set a smaller data.resize=[height,width]")
-    size = tuple(shape[:2]) if shape else first.shape[:2]
-
-    def load_alike(name: str) -> Array:
-        return _of_size(load(name), size, name, "the model takes" if shape else f"{names[0]} is")
-
-    if (folder / names[0]).stat().st_size < THREADED_BYTES:
-        return Images(_stacked([*map(load_alike, names)]), names)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return Images(_stacked([*pool.map(load_alike, names)]), names)
-
-
-def _image_names(folder: Path) -> list[str]:
-    """In natural order, so that 2.png comes before 10.png. Hidden files are passed over."""
-    names = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        above = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        visible = (name for name in files if not name.startswith("."))
-        names += [above + name for name in visible if ends_like(name, IMAGE_NAME)]
-    return sorted(names, key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name))
-
-
-def _load(path: Path, mode: str | None, reading: Reading) -> Array:
-    try:
-        with Image.open(path) as file:
-            if "exif" in file.info:
-                ImageOps.exif_transpose(file, in_place=True)
-            image = _converted(file, mode)
-            if reading.resize is not None:
-                height, width = reading.resize
-                image = image.resize((width, height), Image.Resampling.BILINEAR)
-            return np.asarray(image)
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path} is cut off or is not an image: replace or delete it") from error
-
-
-def _converted(image: Image.Image, mode: str | None) -> Image.Image:
-    if image.mode.startswith(DEEP_MODES):
-        return image.convert("F")
-    if mode is None:
-        mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-    if image.mode == "P":
-        image = image.convert("RGBA")
-    return image if image.mode == mode else image.convert(mode)
-
-
-def _of_size(image: Array, size: tuple[int, ...], name: str, other: str) -> Array:
-    if image.shape[:2] != size:
-        raise InputError(
-            f"{name} is {image.shape[0]} x {image.shape[1]}, but {other} {size[0]} x {size[1]}: "
-            f"scale the images, or train with data.resize=[{size[0]},{size[1]}]"
-        )
-    return image
-
-
-def _stacked(images: list[Array]) -> Array:
-    """Grey images among colour ones become colour."""
-    if len({image.ndim for image in images}) > 1:
-        images = [image if image.ndim == 3 else np.dstack([image] * 3) for image in images]
-    return np.stack(images)
+        return pixels, bits

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from dimsweep.data.formats.arrow import from_arrow
-from dimsweep.data.formats.stream import Stream
+from dimsweep.data.formats.table_stream import TableStream
 from dimsweep.data.formats.text import (
     estimated_count,
     joined_text,
@@ -38,7 +38,7 @@ def stream(path: Path, reading: Reading) -> "JsonRows":
 
 
 @dataclass(frozen=True)
-class JsonRows(Stream):
+class JsonRows(TableStream):
     path: Path
     encoding: str
     met: dict[str, Any] = field(default_factory=dict)  # the types of earlier blocks' columns

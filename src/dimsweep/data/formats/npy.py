@@ -1,7 +1,7 @@
 """NumPy's .npy files. Nothing is ever unpickled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from dimsweep.arrays import Array
-from dimsweep.data.formats.stream import NumberedStream
+from dimsweep.data.cubes import Pixels, is_map
+from dimsweep.data.formats.stream import NumberedStream, Outline
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.data.variables import Variables
@@ -39,17 +40,44 @@ def pickled(name: str, path: Path) -> InputError:
 
 def read(path: Path, reading: Reading) -> Content:
     check_fits(path, math.prod(_header(path).shape))
-    return Variables({path.stem: np.load(path, allow_pickle=False)})
+    array = np.load(path, allow_pickle=False)
+    if array.dtype.names is None:
+        return Variables({path.stem: array})
+    import pandas as pd
+
+    from dimsweep.data.tables.table import Table, with_clean_names
+
+    fields = {
+        name: array[name].ravel() if array[name].ndim == 1 else list(array[name])
+        for name in array.dtype.names
+    }
+    return Table(with_clean_names(pd.DataFrame(fields)))
 
 
 def stream(path: Path, reading: Reading) -> "ArrayRows | None":
-    header = _header(path)
-    if len(header.shape) < 2 or not math.prod(header.shape):
+    header, schema = _header(path), reading.schema
+    shape = header.shape
+    if len(shape) < 2 or not math.prod(shape) or header.dtype.kind not in "biuf":
         return None
-    schema = reading.schema
-    if schema and math.prod(header.shape[1:]) != schema.width and not schema.skipped:
-        return ArrayRows(path, header, -1) if math.prod(header.shape[:-1]) == schema.width else None
-    return ArrayRows(path, header, 0)
+    if reading.labels is not None and is_map(classes := reading.labels.values.squeeze(), shape):
+        return _pixel_rows(path, header, bands_last=classes.shape == shape[:2])
+    if schema is None or schema.skipped:
+        return ArrayRows(path, header, -1 if reading.transpose else 0)
+    widths = (schema.width, len(schema.positions))
+    first, last = math.prod(shape[1:]) in widths, math.prod(shape[:-1]) == schema.width
+    if first or last:
+        return ArrayRows(path, header, -1 if last and (reading.transpose or not first) else 0)
+    if len(shape) == 3 and not schema.image_shape and schema.width in shape[::2]:
+        return _pixel_rows(path, header, bands_last=shape[2] == schema.width)
+    return None
+
+
+def _pixel_rows(path: Path, header: Header, bands_last: bool) -> "ArrayRows | None":
+    if header.fortran_order:  # its pixels do not lie line by line
+        return None
+    size, bands = math.prod(header.shape), header.shape[2 if bands_last else 0]
+    shape = (size // bands, bands) if bands_last else (bands, size // bands)
+    return ArrayRows(path, replace(header, shape=shape), 0 if bands_last else -1, is_cube=True)
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,7 @@ class ArrayRows(NumberedStream):
     path: Path
     header: Header
     axis: int  # of the samples: 0 or -1
+    is_cube: bool = False
 
     def size(self) -> tuple[float, float]:
         rows = self.header.shape[self.axis]
@@ -64,7 +93,15 @@ class ArrayRows(NumberedStream):
 
     def content(self, blocks: list[Array]) -> Content:
         parts = [self._rows(numbers) for numbers in blocks]
-        return Variables({self.path.stem: parts[0] if len(parts) == 1 else np.concatenate(parts)})
+        rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return Pixels(rows) if self.is_cube else Variables({self.path.stem: rows}, upright=True)
+
+    def outline(self, block: Array) -> Outline:
+        import pandas as pd
+
+        from dimsweep.data.formats.table_stream import TableOutline
+
+        return TableOutline(pd.DataFrame(self._rows(block).reshape(len(block), -1), copy=False))
 
     def _rows(self, numbers: Array) -> Array:
         """Each block has a map of its own, because a map keeps every page that was touched."""

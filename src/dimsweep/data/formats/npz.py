@@ -1,51 +1,44 @@
-"""NumPy's .npz and .npy files. Nothing is ever unpickled."""
+"""NumPy's .npz files, also with SciPy's sparse matrices in them. Nothing is ever unpickled."""
 
 import math
 import zipfile
 from pathlib import Path
-from typing import IO
 
-import numpy as np
 from numpy.lib import format as npy
 
+from dimsweep.data.formats.npy import Header, pickled, read_header
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
+from dimsweep.data.sparse_arrays import checked, with_sparse_matrices
 from dimsweep.data.variables import Variables
-from dimsweep.errors import InputError
+
+SCIPY_NAMES = {"format", "shape", "data"}
+SCIPY_PARTS = {*SCIPY_NAMES, "indices", "indptr", "row", "col", "coords", "offsets", "_is_array"}
 
 
 def read(path: Path, reading: Reading) -> Variables:
-    if path.suffix.lower() == ".npy":
-        with path.open("rb") as file:
-            _loadable(path, {path.stem: _header(file)})
-        return Variables({path.stem: np.load(path, allow_pickle=False)})
     with zipfile.ZipFile(path) as archive:
         members = {name[:-4]: name for name in archive.namelist() if name.endswith(".npy")}
-        names = _loadable(path, {n: _header(archive.open(m)) for n, m in members.items()})
-        return Variables(
-            {
-                name: npy.read_array(archive.open(members[name]), allow_pickle=False)
-                for name in names
-            }
-        )
+        names = _loadable(path, {n: read_header(archive.open(m)) for n, m in members.items()})
+        arrays = {}
+        if set(names) >= SCIPY_NAMES and set(names) & (SCIPY_PARTS - SCIPY_NAMES):
+            from scipy.sparse import load_npz
+
+            arrays[path.stem] = checked(load_npz(path))
+            names = [name for name in names if name not in SCIPY_PARTS]
+        for name in names:
+            arrays[name] = npy.read_array(archive.open(members[name]), allow_pickle=False)
+    return Variables(with_sparse_matrices(arrays))
 
 
-def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool]:
-    """The array's shape, and whether it is pickled."""
-    old = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
-    return shape, dtype.hasobject
-
-
-def _loadable(path: Path, headers: dict[str, tuple[tuple[int, ...], bool]]) -> list[str]:
+def _loadable(path: Path, headers: dict[str, Header]) -> list[str]:
     """Pickled notes are passed over, but not what could be the features or the labels."""
-    plain = {name: shape for name, (shape, pickled) in headers.items() if not pickled}
+    plain = {name: each.shape for name, each in headers.items() if not each.dtype.hasobject}
     lengths = {shape[:1] for shape in plain.values() if shape}
-    for name, (shape, pickled) in headers.items():
-        if pickled and (len(plain) < 2 or shape[:1] in lengths):
-            raise InputError(
-                f"the array {name!r} in {path} is pickled, and unpickling can run code: "
-                "save it as numbers or as text, with .astype(str)"
-            )
+    lengths |= {(shape[0] - 1,) for name, shape in plain.items() if name.endswith("indptr")}
+    for name, header in headers.items():
+        is_needed = len(plain) < 2 or header.shape[:1] in lengths or name.lower() == "x"
+        if name not in plain and is_needed:
+            raise pickled(name, path)
     check_fits(path, sum(math.prod(shape) for shape in plain.values()))
     return list(plain)

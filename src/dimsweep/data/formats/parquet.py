@@ -13,7 +13,8 @@ from pyarrow.parquet import ParquetFile
 from dimsweep.data.formats import parquet_parts
 from dimsweep.data.formats.arrow import from_arrow
 from dimsweep.data.formats.faults import blaming
-from dimsweep.data.formats.stream import Stream, block_rows
+from dimsweep.data.formats.stream import block_rows
+from dimsweep.data.formats.table_stream import TableStream
 from dimsweep.data.memory import BYTES_PER_VALUE
 from dimsweep.data.reading import Reading
 from dimsweep.data.tables.table import Table
@@ -55,7 +56,7 @@ def stream(path: Path, reading: Reading) -> "ParquetRows":
     return ParquetRows({path / name: _keys(name) for name in names})
 
 
-class ParquetRows(Stream):
+class ParquetRows(TableStream):
     def __init__(self, keys: dict[Path, dict[str, str | None]]) -> None:
         self.keys = keys  # for each part, the columns that its folders name
         self.text_keys = {

@@ -2,14 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.data.reading import Content
+from dimsweep.data.label_file import LabelFile
+from dimsweep.data.reading import Content, Reading
 
 BLOCK_VALUES = 1 << 22
+
+
+class Outline(Protocol):
+    def groups(self, reading: Reading) -> Array | None:
+        """(rows,) what `data.group` and `data.group_pattern` find."""
+
+    def ids(self, file: LabelFile) -> dict[str, Array]:
+        """The names of the rows that this file of labels may share."""
 
 
 class Stream(ABC):
@@ -31,6 +40,15 @@ class Stream(ABC):
     def content(self, blocks: list[Any]) -> Content:
         """What `read` would give for an input that held only these rows."""
 
+    @property
+    def cure(self) -> str:
+        """What to do if not even a sample fits in memory."""
+        return "use fewer columns"
+
+    @abstractmethod
+    def outline(self, block: Any) -> Outline:
+        """Who the rows of a block are, which is often known without reading their features."""
+
     def only_data(self, block: Any) -> Any:
         """The block without whatever `content` would not count as a row."""
         return block
@@ -40,11 +58,13 @@ class NumberedStream(Stream):
     """An input whose rows can be fetched in any order, so that a block is just their numbers."""
 
     def blocks(self) -> Iterator[tuple[Array, float]]:
-        rows, width = self.size()
-        step = block_rows(width)
+        rows, step = self.size()[0], self.block_rows()
         for start in range(0, int(rows), step):
             stop = min(start + step, int(rows))
             yield np.arange(start, stop), stop / rows
+
+    def block_rows(self) -> int:
+        return block_rows(self.size()[1])
 
 
 def block_rows(width: float) -> int:
