@@ -5,22 +5,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from dimsweep.arrays import Array
-from dimsweep.inference.blocks import blocks, column_means
+from dimsweep.arrays import Array, Matrix
+from dimsweep.inference.blocks import blocks, column_means, in_blocks
 from dimsweep.inference.threads import in_threads
 
 THREADED_SIZE = 1200  # the side of a matrix from which BLAS and LAPACK use their threads well
+THREADED_CELLS = 10_000_000  # the same for products with the rows, by their number of cells
+FORMED_SIDE = 2048  # up to here, forming the scatter matrix costs less than many passes
 
 
 class Moments:
     """Each is computed once, when first asked for. Products are taken in `dtype`."""
 
-    def __init__(self, X: Array, dtype: DTypeLike = np.float64) -> None:
+    def __init__(self, X: Matrix, dtype: DTypeLike = np.float64) -> None:
         self.X, self.dtype = X, np.dtype(dtype)
 
     @cached_property
     def mean(self) -> Array:
-        return self.scatter[0] if "scatter" in vars(self) else column_means(self.X)
+        return column_means(self.X)
 
     @cached_property
     def spread(self) -> float:
@@ -30,13 +32,18 @@ class Moments:
     @cached_property
     def mean_square(self) -> float:
         """Of the rows' distances from their mean."""
-        rows, mean = self.X, self.mean
+        return float(self.row_squares.mean())
 
-        def squares(block: slice) -> float:
-            centred = rows[block] - mean
-            return float(np.vdot(centred, centred))
+    @cached_property
+    def row_squares(self) -> Array:
+        """(rows,): each row's squared distance from the mean."""
+        mean = self.mean
 
-        return sum(in_threads(squares, blocks(*rows.shape))) / len(rows)
+        def squares(rows: Array) -> Array:
+            centred = rows - mean
+            return np.asarray(np.vecdot(centred, centred))
+
+        return np.asarray(in_blocks(squares, self.X, len(mean)))
 
     @cached_property
     def scatter(self) -> tuple[Array, Array]:
@@ -62,3 +69,60 @@ class Moments:
         for block in blocks(features, features):
             scatter[block] -= np.outer(sums[block], drift)
         return drift + shift * far, scatter
+
+    @cached_property
+    def centred(self) -> Array:
+        """A copy of the rows, less their mean."""
+        X, mean = self.X, self.mean
+        centred = np.empty(X.shape, self.dtype)
+        in_threads(lambda at: np.subtract(X[at], mean, out=centred[at]), blocks(*X.shape))
+        return centred
+
+    @cached_property
+    def gram(self) -> Array:
+        """(rows, rows): the products of the centred rows with each other."""
+        return np.asarray(self.centred @ self.centred.T)
+
+    def project(self, directions: Array) -> Array:
+        """(features, n) -> (rows, n): the centred rows' products with each direction."""
+        return np.asarray(self.centred @ directions.astype(self.dtype, copy=False))
+
+    def combine(self, weights: Array) -> Array:
+        """(n, rows) -> (n, features): weighted sums of the centred rows."""
+        return np.asarray(weights.astype(self.dtype, copy=False) @ self.centred)
+
+    def scatter_times(self, directions: Array) -> Array:
+        """(features, n) -> (features, n) float64, without the scatter matrix if that is large."""
+        if self._forms_scatter:
+            return np.asarray(self.scatter[1] @ directions)
+        return self.combine(self.project(directions).T).T.astype(np.float64, copy=False)
+
+    def scatter_column(self, feature: int) -> Array:
+        """(features,) float64: one column of the scatter matrix."""
+        if self._forms_scatter:
+            return self.scatter[1][feature].astype(np.float64)
+        return self.combine(self._column(feature)[None])[0].astype(np.float64)
+
+    def sums_and_squares(self, indicators: Matrix) -> tuple[Array, Array]:
+        """Sum the centred rows of each group, and the squares of each column, in float64.
+
+        `indicators` is a sparse (rows, groups). The results are (groups, features) and (features,).
+        """
+        X, mean = self.X, self.mean
+
+        def summarise(block: slice) -> tuple[Array, Array]:
+            centred = X[block] - mean
+            return indicators[block].T @ centred, np.einsum("ij,ij->j", centred, centred)
+
+        # A block has many more rows than its sums have, so that these take little memory.
+        cells = max(1 << 18, 16 * indicators.shape[1] * X.shape[1])
+        sums, squares = zip(*in_threads(summarise, blocks(*X.shape, cells=cells)), strict=True)
+        return np.asarray(sum(sums)), np.asarray(sum(squares))
+
+    def _column(self, feature: int) -> Array:
+        return self.centred[:, feature].copy()
+
+    @property
+    def _forms_scatter(self) -> bool:
+        rows, features = self.X.shape
+        return bool(features <= min(rows, FORMED_SIDE))

@@ -6,17 +6,22 @@ import numpy as np
 from scipy.linalg import eigh
 
 from dimsweep.arrays import Array
-from dimsweep.inference.blocks import in_blocks
 from dimsweep.inference.threads import one_blas_thread
+from dimsweep.reducers.linear.lanczos import lanczos
 from dimsweep.reducers.linear.leading import block_size, leading_eigenpairs
-from dimsweep.reducers.linear.moments import THREADED_SIZE, Moments
+from dimsweep.reducers.linear.moments import THREADED_CELLS, THREADED_SIZE, Moments
 from dimsweep.reducers.linear.signs import axis_signs
+from dimsweep.reducers.linear.sparse_moments import SparseMoments
 
 # Below this many multiplications the SVD is instant, and it does not square the condition number.
 SVD_WORK = 2e7
 FEWEST_AXES = 10  # for a scree plot
 # In blocks of the iteration: the sides from which it beats LAPACK, and needs no covariance.
 ITERATED_SIDE, UNFORMED_SIDE = 8, 60
+LANCZOS_SIDE = 400  # on sparse data with a smaller side, LAPACK is as quick
+EXACT_SIDE = 8000  # sparse data whose smaller side is longer gets a fixed amount of work
+# By precision: the share of the first eigenvalue below which another one is only rounding.
+NO_VARIANCE = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-10}
 
 Axes = tuple[Array, Array, float]  # sums of squares along each, the axes, and the sum over all
 
@@ -24,9 +29,9 @@ Axes = tuple[Array, Array, float]  # sums of squares along each, the axes, and t
 @dataclass(frozen=True, eq=False)
 class Spectrum:
     mean: Array  # (features,) float64
-    variances: Array  # (axes,) float64, falling
+    variances: Array  # float64, falling: one for each axis, and those beyond if they came free
     axes: Array  # (axes, features); at most as many as there are rows
-    rest: float  # the variance that lies beyond these axes: 0 if they are all
+    rest: float  # the variance that lies beyond these variances: 0 if they are all
 
     @property
     def total(self) -> float:
@@ -34,14 +39,50 @@ class Spectrum:
 
 
 def decompose(moments: Moments, leading: int | None = None) -> Spectrum:
-    """All axes, in the moments' precision. Large data may get only the `leading` ones."""
+    """Find the principal axes, in the moments' precision: all, or at least the `leading` ones."""
     rows, features = moments.X.shape
-    leading = leading and max(leading, FEWEST_AXES)
-    squares, axes, total = _by_rows(moments, leading) or _by_products(moments, leading)
-    axes *= axis_signs(axes)
-    rest = max(total - squares.sum(), 0) if len(axes) < min(rows, features) else 0
+    leading = leading and min(max(leading, FEWEST_AXES), rows, features)
+    if isinstance(moments, SparseMoments) and leading and _suits_lanczos(moments, leading):
+        return _spectrum(moments, moments.mean, _by_lanczos(moments, leading))
+    if not isinstance(moments, SparseMoments):
+        if found := _by_rows(moments, leading):
+            return _spectrum(moments, moments.mean, found)
+        if rows * features * min(rows, features) < SVD_WORK:
+            return _spectrum(moments, moments.mean, _by_svd(moments))
+    if features > rows:
+        return _spectrum(moments, moments.mean, _by_gram(moments, leading))
+    mean, scatter = moments.scatter
+    return _spectrum(moments, mean, _eigen(scatter, leading))
+
+
+def _spectrum(moments: Moments, mean: Array, found: Axes) -> Spectrum:
+    squares, axes, total = found
     axes = np.ascontiguousarray(axes, dtype=moments.dtype)
-    return Spectrum(moments.mean, squares / (rows - 1), axes, rest / (rows - 1))
+    axes *= axis_signs(axes)
+    rest = max(total - squares.sum(), 0) if len(squares) < min(moments.X.shape) else 0
+    freedom = moments.X.shape[0] - 1
+    return Spectrum(mean, squares / freedom, axes, rest / freedom)
+
+
+def _suits_lanczos(moments: SparseMoments, leading: int) -> bool:
+    return bool(min(moments.X.shape) >= LANCZOS_SIDE + 8 * leading)
+
+
+def _by_lanczos(moments: SparseMoments, leading: int) -> Axes:
+    """Iterate in the smaller dimension. Only large data settles for less than full precision."""
+    rows, features = moments.X.shape
+    side = min(rows, features)
+    large = side > EXACT_SIDE
+    dtype = np.float32 if large and moments.fits_float32(leading) else np.float64
+    most = 3 * leading + 256 if large else min(side // 2, 8 * leading + 2048)
+    squares, vectors, settled = lanczos(moments.smaller_product(dtype), side, leading, dtype, most)
+    if not (settled or large):
+        return (
+            _by_gram(moments, leading) if features > rows else _eigen(moments.scatter[1], leading)
+        )
+    if features > rows:
+        vectors = _axes_from_rows(moments, squares, vectors)
+    return squares, vectors, moments.mean_square * rows
 
 
 def _by_rows(moments: Moments, leading: int | None) -> Axes | None:
@@ -49,45 +90,45 @@ def _by_rows(moments: Moments, leading: int | None) -> Axes | None:
     X, side = moments.X, min(moments.X.shape)
     if not leading or side < UNFORMED_SIDE * block_size(leading):
         return None
-    mean = moments.mean
-    centred = in_blocks(lambda rows: (rows - mean).astype(moments.dtype), X, X.shape[1])
-    steps = side // block_size(leading) // 2
+    centred, steps = moments.centred, side // block_size(leading) // 2
     found = leading_eigenpairs(
         lambda basis: centred.T @ (centred @ basis), X.shape[1], leading, moments.dtype, steps
     )
     return found and (*found, moments.mean_square * len(X))
 
 
-def _by_products(moments: Moments, leading: int | None) -> Axes:
-    rows, features = moments.X.shape
-    if rows * features * min(rows, features) < SVD_WORK:
-        return _by_svd(moments.X - moments.mean)
-    if features > rows:
-        return _by_gram(moments.X - moments.mean, leading)
-    return _eigen(moments.scatter[1], leading)
-
-
-def _by_svd(centred: Array) -> Axes:
-    with one_blas_thread(min(centred.shape) < THREADED_SIZE):
-        _, singular_values, axes = np.linalg.svd(centred, full_matrices=False)
+def _by_svd(moments: Moments) -> Axes:
+    with one_blas_thread(min(moments.X.shape) < THREADED_SIZE):
+        _, singular_values, axes = np.linalg.svd(moments.X - moments.mean, full_matrices=False)
     return singular_values**2, axes, float(singular_values @ singular_values)
 
 
-def _by_gram(centred: Array, leading: int | None) -> Axes:
-    squares, left, total = _eigen(centred @ centred.T, leading)
-    # Centring takes away one dimension. If more are missing, their axes would be 0 / 0.
-    count = min(len(squares), len(centred) - 1)
-    if squares[count - 1] <= 1e-10 * squares[0]:
-        return _by_svd(centred)
-    axes = left @ centred
-    spanned = axes[:count]
-    spanned /= np.sqrt(squares[:count, None])
-    if count < len(axes):  # The last has no variance: take the coordinate that is covered least.
-        spare = np.einsum("ij,ij->j", spanned, spanned).argmin()
-        axes[-1] = -spanned[:, spare] @ spanned
-        axes[-1, spare] += 1
-        axes[-1] /= np.linalg.norm(axes[-1])
-    return squares, axes, total
+def _by_gram(moments: Moments, leading: int | None) -> Axes:
+    is_sparse = isinstance(moments, SparseMoments)
+    if not is_sparse and moments.dtype != np.float64:
+        moments = Moments(moments.X)  # the Gram matrix squares the condition number
+    with one_blas_thread(moments.X.shape[0] < THREADED_SIZE and moments.X.size < THREADED_CELLS):
+        squares, left, total = _eigen(moments.gram, leading)
+        left = left[:leading]
+        # Centring takes away one dimension. If more seem to be missing, only the SVD can tell.
+        last = min(len(left), moments.X.shape[0] - 1) - 1
+        if is_sparse or squares[last] > NO_VARIANCE[left.dtype] * squares[0]:
+            return squares, _axes_from_rows(moments, squares, left), total
+    return _by_svd(moments)
+
+
+def _axes_from_rows(moments: Moments, squares: Array, left: Array) -> Array:
+    """Turn (count, rows) eigenvectors of the Gram matrix into (count, features) axes."""
+    squares = squares[: len(left)]
+    real = squares > NO_VARIANCE[left.dtype] * squares[0]
+    lengths = np.sqrt(np.where(real, squares, np.inf)).astype(left.dtype)
+    axes = moments.combine(left / lengths[:, None])
+    rank = int(real.sum())
+    if rank < len(axes):  # The others have no variance, so any that are orthogonal will do.
+        spare = np.random.default_rng(0).standard_normal((len(axes) - rank, axes.shape[1]))
+        spare -= (spare @ axes[:rank].T) @ axes[:rank]
+        axes[rank:] = np.linalg.qr(spare.T).Q.T
+    return axes
 
 
 def _eigen(symmetric: Array, leading: int | None) -> Axes:
