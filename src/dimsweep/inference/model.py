@@ -1,6 +1,6 @@
 """A whole pipeline: raw input in, the user's own labels out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from .blocks import Array, Matrix, dense, in_blocks, is_sparse
 from .front import Front
-from .linear import ColumnChoice
+from .linear import ColumnChoice, Identity
 from .quantiser import Quantiser
 from .step import Coder, Predictor, Step
 
@@ -56,8 +56,8 @@ class Model(Step):
         """
         if isinstance(self.reducer, ColumnChoice) and not self.quantiser:
             # Scaling them and back would turn a 0 into 1e-17.
-            rows = self.front.preparation.encode(self.front.schema.to_matrix(data))
-            return self.reducer.encode(rows).astype(np.float32)
+            front = replace(self.front, scaling=Identity())
+            return front.encode(front.schema.to_matrix(data), self.reducer).astype(np.float32)
         return self._as_codes(self._numbers(data))
 
     def predict(self, data: Any) -> Array:

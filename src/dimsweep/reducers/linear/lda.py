@@ -12,9 +12,9 @@ from dimsweep.inference.threads import one_blas_thread
 from dimsweep.reducers.linear.class_sums import ClassSums
 from dimsweep.reducers.linear.moments import THREADED_CELLS
 from dimsweep.reducers.linear.nested import NestedReducer
+from dimsweep.reducers.linear.shrinking import shrinker_for
 from dimsweep.reducers.linear.signs import axis_signs
 from dimsweep.reducers.linear.sparse_moments import moments_of
-from dimsweep.reducers.linear.shrinking import shrinker_for
 from dimsweep.settings.linear import LDASettings
 from dimsweep.traits import Traits
 

@@ -68,7 +68,7 @@ class PCA(PCASettings, Reducer):
             needed = self.largest_k(shape)
         elif not spectrum or found < SPARSE_K:
             needed = SPARSE_K
-        elif self._choose_k(spectrum) <= len(spectrum.variances):
+        elif self._choose_k(spectrum) <= len(spectrum.known_variances):
             needed = self._choose_k(spectrum)
         elif found < MOST_SPARSE_AXES:
             needed = min(3 * found, MOST_SPARSE_AXES)
@@ -81,7 +81,7 @@ class PCA(PCASettings, Reducer):
         return needed if needed > found else 0
 
     def _choose_k(self, spectrum: Spectrum) -> int:
-        variances = spectrum.variances
+        variances = spectrum.known_variances
         if self.elbow:
             # The first second difference is centred on the second eigenvalue.
             return int(np.diff(variances, 2).argmax()) + 2 if len(variances) > 2 else 1
@@ -98,7 +98,7 @@ class PCA(PCASettings, Reducer):
         return self.spectrum_.axes[: self.k_]
 
     def findings(self, X: Matrix) -> Findings:
-        variances = self.spectrum_.variances
+        variances = self.spectrum_.known_variances
         total = self.spectrum_.total or 1.0
         return Findings(
             metrics={"explained_variance": float(variances[: self.k_].sum() / total)},

@@ -13,9 +13,10 @@ from dimsweep.reducers.linear.class_sums import ClassSums
 from dimsweep.reducers.linear.moments import FORMED_SIDE, Moments
 
 SHRINKAGES = 1 / (1 + np.logspace(-2, 4, 13))  # from 0.99 to 0.0001
-LEFT_OUT_ROWS = 3000
+LEFT_OUT_ROWS = 3000  # more than FORMED_SIDE, so that wide data leaves out every row in turn
+TIED = 5e-4
 PROBES = 32
-TOLERANCE, MOST_STEPS = 1e-5, 500
+TOLERANCE, MOST_STEPS = 1e-6, 500
 
 
 class Shrinker:
@@ -58,26 +59,28 @@ class ByEigenvectors(Shrinker):
     def best_shrinkage(self) -> float:
         """The one with which a regression on the one-hot labels best predicts left-out rows.
 
-        That regression finds the same directions, and its left-out errors have a closed form.
+        That regression finds the same directions, and its left-out predictions have a closed form.
+        A tie goes to more shrinkage.
         """
         classes, rows = self.classes, self.rows
         picked = np.sort(np.random.default_rng(0).permutation(rows)[:LEFT_OUT_ROWS])
         targets = dense(classes.indicators[picked]) - classes.counts / rows
         if self._wide:
-            lengths = np.sqrt(rows * self._variances)
-            scores = self._vectors[picked] * lengths
-            crossed = (self._vectors.T @ targets) * lengths[:, None]
+            scores = self._vectors * np.sqrt(rows * self._variances)
+            crossed = scores.T @ targets
         else:
             scores = (dense(self.moments.X[picked]) - self.moments.mean) @ self._vectors
             crossed = (classes.sums @ self._vectors).T
-        score_squares, errors = scores**2, []
+        score_squares, cosines = scores**2, []
         for shrinkage in SHRINKAGES:
             inverse = (1 - shrinkage) / (rows * self._shrunk(self._variances, shrinkage))
             residuals = targets - scores @ (inverse[:, None] * crossed)
             leverages = 1 / rows + score_squares @ inverse
-            left_out = residuals / np.maximum(1 - leverages, 1e-12)[:, None]
-            errors.append(CRIT(left_out, targets))
-        return float(SHRINKAGES[np.argmin(errors)])
+            predicted = targets - residuals / np.maximum(1 - leverages, 1e-12)[:, None]
+            # A squared error would punish shrinking for its scale, which no classifier minds.
+            lengths = np.linalg.norm(predicted) * np.linalg.norm(targets) or 1.0
+            cosines.append(np.vdot(predicted, targets) / lengths)
+        return float(SHRINKAGES[np.argmax(np.array(cosines) >= max(cosines) - TIED)])
 
     def solve(self, shrinkage: float) -> Array:
         vectors, shrunk = self._vectors, self._shrunk(self._variances, shrinkage)

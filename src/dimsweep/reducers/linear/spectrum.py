@@ -29,9 +29,14 @@ Axes = tuple[Array, Array, float]  # sums of squares along each, the axes, and t
 @dataclass(frozen=True, eq=False)
 class Spectrum:
     mean: Array  # (features,) float64
-    variances: Array  # float64, falling: one for each axis, and those beyond if they came free
+    known_variances: Array  # float64, falling: one for each axis, and any more that came free
     axes: Array  # (axes, features); at most as many as there are rows
-    rest: float  # the variance that lies beyond these variances: 0 if they are all
+    rest: float  # the variance that lies beyond these axes: 0 if they are all
+
+    @property
+    def variances(self) -> Array:
+        """(axes,)."""
+        return self.known_variances[: len(self.axes)]
 
     @property
     def total(self) -> float:
@@ -59,7 +64,7 @@ def _spectrum(moments: Moments, mean: Array, found: Axes) -> Spectrum:
     squares, axes, total = found
     axes = np.ascontiguousarray(axes, dtype=moments.dtype)
     axes *= axis_signs(axes)
-    rest = max(total - squares.sum(), 0) if len(squares) < min(moments.X.shape) else 0
+    rest = max(total - squares[: len(axes)].sum(), 0) if len(axes) < min(moments.X.shape) else 0
     freedom = moments.X.shape[0] - 1
     return Spectrum(mean, squares / freedom, axes, rest / freedom)
 
