@@ -22,7 +22,6 @@ class Digits:
     def context(self, **changes):
         fields = {
             "validation": self.validation,
-            "validation_labels": self.validation_labels,
             "target_range": self.target_range,
             "image_shape": (8, 8),
         }

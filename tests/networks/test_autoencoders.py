@@ -82,6 +82,23 @@ def test_layers_are_pretrained_in_turn_and_that_helps(digits, monitor):
     assert digits.pixel_error(reducer, digits.test) < 0.8 * digits.pixel_error(cold, digits.test)
 
 
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_layers_whose_gradient_needs_their_output_can_be_pretrained(activation, digits, monitor):
+    reducer = StackedAutoencoder(k=4, hidden=[16], activation=activation, pretrain_epochs=3)
+    reducer.set_params(epochs=1).fit(digits.X, context=digits.context(report=monitor))
+    losses = [epoch.train_loss for epoch in monitor.epochs[0] if epoch.phase == "layer2"]
+    assert losses[-1] < losses[0]
+
+
+@pytest.mark.parametrize("hidden", [[], [12]])
+def test_a_linear_encoder_gives_its_loadings(hidden, digits):
+    reducer = Autoencoder(k=3, activation="linear", hidden=hidden, solver="adam", epochs=1)
+    step = reducer.fit(3 * digits.X).step_
+    expected = step.encode(np.eye(64)) - step.encode(np.zeros((1, 64)))
+    np.testing.assert_allclose(step.loadings(), expected.T, atol=1e-9)
+    assert reducer.set_params(activation="elu").fit(digits.X).step_.loadings() is None
+
+
 @pytest.mark.parametrize("shape", [(5, 7), (3, 6, 3), (1, 9)])
 def test_convolutions_take_any_image_shape(shape):
     X = np.random.default_rng(0).random((30, np.prod(shape)), dtype=np.float32)

@@ -7,12 +7,12 @@ from torch import nn
 
 from dimsweep.inference.linear import Scaling
 from dimsweep.inference.network import ACTIVATIONS, Convolution, through
-from dimsweep.networks.descent import Descent
-from dimsweep.networks.learner import Learner, Plan
-from dimsweep.networks.objectives import Classification, Reconstruction, Rows
-from dimsweep.networks.optimizer import Optimizer
+from dimsweep.networks.groups import train
+from dimsweep.networks.learner import Learner, Recipe
+from dimsweep.networks.optimizer import StackOptimizer
 from dimsweep.networks.products import affine
 from dimsweep.networks.stack import Stack
+from dimsweep.networks.tasks import Examples, Labelling, Rebuilding
 from dimsweep.reducers.autoencoders.starting_weights import dense_layers
 
 CPU = torch.device("cpu")
@@ -92,14 +92,14 @@ def plain_training(layers, rows, loss_of, solver):
     return torch.stack(losses).detach(), first.weight.detach().T
 
 
-def assert_trains_like_torch(objective, outputs, loss_of, monitor, solver="adam"):
+def assert_trains_like_torch(task, outputs, loss_of, monitor, solver="adam"):
     random = np.random.default_rng(1)
     layers = dense_layers([6, 3, outputs], ["tanh", "linear"], random)
     decay = 0.1 if solver == "adam" else 0.0
-    plan = Plan(30, 50, 0.02, 30, weight_decay=decay, schedule="constant", solver=solver)
-    learner = Learner(layers, plan, random, lambda epoch: monitor(0, epoch))
-    Descent([learner], objective).run()
-    losses, weights = plain_training(layers, objective.training.features, loss_of, solver)
+    recipe = Recipe(30, 50, 0.02, 30, weight_decay=decay, schedule="constant", solver=solver)
+    learner = Learner(layers, task, recipe, random, lambda epoch: monitor(0, epoch))
+    train([learner])
+    losses, weights = plain_training(layers, torch.tensor(task.training.features), loss_of, solver)
     np.testing.assert_allclose([e.train_loss for e in monitor.epochs[0]], losses, rtol=1e-4)
     np.testing.assert_allclose(learner.layers[0].weights, weights, atol=1e-4)
 
@@ -115,21 +115,23 @@ def assert_trains_like_torch(objective, outputs, loss_of, monitor, solver="adam"
     ],
 )
 def test_reconstruction_trains_like_plain_torch(output, loss, plain, solver, monitor, any_size):
-    rows = Rows.on(CPU, np.random.default_rng(0).random((50, 6), dtype=np.float32))
-    objective = Reconstruction(rows, None, UNCHANGED, UNCHANGED, output, loss)
-    assert_trains_like_torch(objective, 6, lambda sums: plain(sums, rows.features), monitor, solver)
+    rows = np.random.default_rng(0).random((50, 6), dtype=np.float32)
+    task = Rebuilding(Examples(rows), None, UNCHANGED, "cpu", UNCHANGED, output, loss)
+    assert_trains_like_torch(task, 6, lambda sums: plain(sums, torch.tensor(rows)), monitor, solver)
 
 
 def test_classification_trains_like_plain_torch(monitor, any_size):
     random = np.random.default_rng(0)
-    rows = Rows.on(CPU, random.random((50, 6), dtype=np.float32), random.integers(3, size=50))
+    rows = Examples(random.random((50, 6), dtype=np.float32), random.integers(3, size=50))
+    labels = torch.tensor(rows.labels)
     weights = np.array([0.5, 1.0, 2.0])
 
     def plain(sums):
-        each = nn.functional.cross_entropy(sums, rows.labels, label_smoothing=0.1, reduction="none")
-        return (each * torch.tensor(weights)[rows.labels]).mean()
+        each = nn.functional.cross_entropy(sums, labels, label_smoothing=0.1, reduction="none")
+        return (each * torch.tensor(weights)[labels]).mean()
 
-    assert_trains_like_torch(Classification(rows, None, UNCHANGED, weights, 0.1), 3, plain, monitor)
+    task = Labelling(rows, None, UNCHANGED, "cpu", weights, 0.1)
+    assert_trains_like_torch(task, 3, plain, monitor)
 
 
 @pytest.mark.parametrize("size", [10, 250_000])  # the batched update, and torch's fused one
@@ -137,11 +139,12 @@ def test_the_optimizer_is_adamw_at_any_size(size):
     random = torch.Generator().manual_seed(0)
     layers = dense_layers([size // 2, 2], ["linear"], np.random.default_rng(0))
     stack = Stack([layers], CPU)
-    theirs = stack.weights.clone().requires_grad_()
-    optimizer = Optimizer("adam", stack, [0.1])
+    theirs = stack.weights.detach().clone().requires_grad_()
+    optimizer = StackOptimizer(stack.weights, "adam", [0.1])
     reference = torch.optim.AdamW([theirs], 0.01, weight_decay=0.1)
-    for numbers in optimizer.schedule(np.full((5, 1), 0.01)):
+    for coefficients in optimizer.schedule([np.full(5, 0.01)]):
         theirs.grad = torch.randn(theirs.shape, generator=random)
-        optimizer.step(stack.cut(theirs.grad * 4), 0.25, numbers)
+        stack.weights.grad.copy_(theirs.grad)
+        optimizer.step(coefficients)
         reference.step()
-    torch.testing.assert_close(stack.weights, theirs.detach())
+    torch.testing.assert_close(stack.weights, theirs)

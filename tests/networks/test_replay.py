@@ -17,6 +17,7 @@ from dimsweep.classifiers.softmax import Softmax
 from dimsweep.networks import optimizer, replay
 from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
 from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.ordered import OrderedAutoencoder
 
 # These pass a value between the host and the device, which a graph cannot hold.
 FORBIDDEN = ("aten._local_scalar_dense", "aten.lift_fresh", "aten.nonzero")
@@ -30,7 +31,8 @@ class Tape(TorchDispatchMode):
     def __torch_dispatch__(self, kernel, types, arguments=(), options=None):
         assert not str(kernel).startswith(FORBIDDEN), kernel
         output = kernel(*arguments, **options or {})
-        self.calls.append((kernel, arguments, options or {}, output))
+        if kernel.namespace != "profiler":  # an optimiser marks its steps, which runs no kernel
+            self.calls.append((kernel, arguments, options or {}, output))
         return output
 
     @torch.no_grad()
@@ -50,7 +52,7 @@ def replaying(request, monkeypatch):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
 
-    def record(work, generators):
+    def record(work):
         with Tape() as tape:
             output = work()
         tapes.append(tape)
@@ -79,6 +81,7 @@ def replaying(request, monkeypatch):
             Autoencoder(k=7, epochs=3, activation="gelu"),
         ],
         [Autoencoder(k=4, epochs=3, hidden=[9], loss="bce", solver="sgd")],
+        [OrderedAutoencoder(k=4, epochs=3, hidden=[9], width=8)],
         [ConvAutoencoder(k=4, epochs=3, hidden=[3], loss="mae")],
     ],
 )

@@ -1,14 +1,13 @@
 import re
 
 import pytest
-import torch
 
 from dimsweep.classifiers.softmax import Softmax
 from dimsweep.errors import InputError
 from dimsweep.estimator import Shape
-from dimsweep.networks.device import resolve
 from dimsweep.reducers.autoencoders.convolutional import ConvAutoencoder
 from dimsweep.reducers.autoencoders.dense import Autoencoder
+from dimsweep.reducers.autoencoders.ordered import OrderedAutoencoder
 from dimsweep.reducers.autoencoders.stacked import StackedAutoencoder
 
 IMAGES, TABLE = Shape(54_000, 784, (28, 28)), Shape(50, 64)
@@ -56,6 +55,10 @@ def test_large_images_get_a_lower_learning_rate_unless_one_is_given():
         (Autoencoder(loss="bce", output="linear"), "reducer.loss=bce"),
         (StackedAutoencoder(solver="exact"), "reducer.solver=exact"),
         (StackedAutoencoder(pretrain_epochs=-1), "reducer.pretrain_epochs=-1"),
+        (OrderedAutoencoder(k=0), "reducer.k=0"),
+        (OrderedAutoencoder(k=65), "reducer.k=65"),
+        (OrderedAutoencoder(width=65), "reducer.width=65"),
+        (OrderedAutoencoder(k=9, width=8), "reducer.width=9 or more"),
         (ConvAutoencoder(), "data.image_shape=[h,w]"),
         (ConvAutoencoder(image_shape=[5, 5]), "reducer.image_shape=[5, 5]"),
         (ConvAutoencoder(image_shape=[8, 8], hidden=[]), "reducer.hidden=[]"),
@@ -68,15 +71,17 @@ def test_a_bad_setting_is_named(estimator, named):
         estimator.settle(TABLE)
 
 
-def test_devices(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
-    assert resolve("auto") == resolve("cpu") == torch.device("cpu")
-    for name in ("cuda", "gpu"):
-        with pytest.raises(InputError, match=f"device={name} "):
-            resolve(name)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert [resolve("auto"), resolve("cuda:1")] == [torch.device("cuda", i) for i in (0, 1)]
-    with pytest.raises(InputError, match="sees 2"):
-        resolve("cuda:2")
+@pytest.mark.parametrize(
+    ("settings", "by_epochs", "takes_sparse"),
+    [
+        ({}, True, True),
+        ({"activation": "linear"}, False, False),
+        ({"activation": "linear", "solver": "adam"}, True, True),
+        ({"activation": "linear", "noise": 0.1}, True, True),
+        ({"init": "pca"}, True, False),
+    ],
+)
+def test_traits_follow_the_settings(settings, by_epochs, takes_sparse):
+    reducer = Autoencoder(**settings)
+    assert (reducer.traits.by_epochs, reducer.traits.takes_sparse) == (by_epochs, takes_sparse)
+    assert Autoencoder(**settings | reducer.settle(IMAGES)).traits == reducer.traits

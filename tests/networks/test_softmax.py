@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from dimsweep.classifiers.softmax import Softmax
+from dimsweep.classifiers.softmax import Softmax, rows_to_stop_on
 from dimsweep.errors import InputError
 from dimsweep.estimator import Diverged, Pruned
 from dimsweep.inference.linear import Identity
@@ -31,13 +31,33 @@ def test_it_tunes_a_copy_of_the_encoder(reducer, digits, monitor):
     assert {epoch.phase for epoch in monitor.epochs[0]} == {"tuning"}
 
 
-def test_the_kept_weights_have_the_best_validation_loss(digits, monitor):
-    softmax = Softmax(lr=0.1, label_smoothing=0, epochs=100, patience=2)
+@pytest.mark.parametrize("patience", [None, 2])
+def test_the_rows_that_score_it_do_not_shape_it(patience, digits):
+    given, withheld = (
+        Softmax(lr=0.1, epochs=8, patience=patience)
+        .fit(digits.X, digits.y, digits.context(validation=validation))
+        .predict_proba(digits.test)
+        for validation in (digits.validation, None)
+    )
+    np.testing.assert_array_equal(given, withheld)
+
+
+def test_with_patience_it_keeps_the_best_weights_for_rows_set_aside(digits, monitor):
+    softmax = Softmax(lr=0.3, label_smoothing=0, epochs=100, patience=2)
     softmax.fit(digits.X, digits.y, digits.context(report=monitor))
-    chances = softmax.predict_proba(digits.validation)[np.arange(120), digits.validation_labels]
+    aside = rows_to_stop_on(digits.y, None, np.random.default_rng(0))
+    chances = softmax.predict_proba(digits.X[aside])[np.arange(aside.sum()), digits.y[aside]]
     losses = [epoch.validation_loss for epoch in monitor.epochs[0]]
     assert len(losses) < 100
-    assert -np.log(chances).mean() == pytest.approx(min(losses), rel=1e-4)
+    assert -np.log(chances).mean() == pytest.approx(min(losses), rel=1e-3)
+
+
+def test_rows_are_set_aside_by_class_and_in_whole_groups():
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(53), 4))
+    labels = np.digitize(groups, [30, 50])  # 30, 20 and 3 groups
+    aside = rows_to_stop_on(labels, groups, np.random.default_rng(0))
+    assert np.bincount(labels[aside], minlength=3).tolist() == [12, 8, 0]
+    assert not set(groups[aside]) & set(groups[~aside])
 
 
 def test_balanced_weights_find_a_rare_class():

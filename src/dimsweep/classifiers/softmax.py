@@ -6,22 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.classifiers.weights import check_class_weight, weigh_classes
 from dimsweep.errors import InputError
 from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.linear import LinearSoftmax
 from dimsweep.inference.network import Dense, Encoder
-from dimsweep.networks.learner import Learner, Plan
+from dimsweep.networks import LATE_IMPORTS
+from dimsweep.networks.learner import Learner, Recipe
+from dimsweep.networks.tasks import Examples, Labelling
 from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
 from dimsweep.reducers.autoencoders.network_settings import check_amount, settle_schedule
 from dimsweep.settings.networks import SoftmaxSettings
 from dimsweep.traits import Traits
 
+STOPPING_PART = 10  # with `patience`, one in so many training rows or groups decides when to stop
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Softmax(SoftmaxSettings, Classifier):
-    traits = Traits(tunes_encoder=True, by_epochs=True, late_imports=("dimsweep.networks.groups",))
+    traits = Traits(tunes_encoder=True, by_epochs=True, takes_sparse=True, late_imports=LATE_IMPORTS)
 
     random_state: int | None = 0
 
@@ -29,31 +33,32 @@ class Softmax(SoftmaxSettings, Classifier):
         check_amount("classifier.dropout", self.dropout, below=1)
         check_amount("classifier.label_smoothing", self.label_smoothing, below=1)
         check_class_weight(self.class_weight)
-        return settle_schedule("classifier", self, shape.rows, steps=6300, largest_batch=128)
+        schedule = settle_schedule("classifier", self, shape.rows, steps=6300, largest_batch=128)
+        return {name: schedule[name] for name in ("epochs", "batch_size")}
 
-    def _fit(self, X: Array, labels: Array, context: Context) -> LinearSoftmax:
+    def _fit(self, X: Matrix, labels: Array, context: Context) -> LinearSoftmax:
         from dimsweep.networks.device import resolve
         from dimsweep.networks.groups import train
-        from dimsweep.networks.objectives import Classification, Rows
 
-        start, device = _starting_encoder(X, context), resolve(context.device)
-        validation = None
-        if context.validation is not None and context.validation_labels is not None:
-            validation = Rows.on(device, context.validation, context.validation_labels)
-        weights = self._class_weights(labels)
-        objective = Classification(
-            Rows.on(device, X, labels), validation, start.entry, weights, self.label_smoothing
+        start, weights = _starting_encoder(X, context), self._class_weights(labels)
+        random, report = np.random.default_rng(self.random_state), partial(context.report, 0)
+        # Never the validation rows: an epoch chosen on them would flatter the score they give.
+        training, stopping = Examples(X, labels), None
+        if self.patience and (aside := rows_to_stop_on(labels, context.groups, random)).any():
+            training, stopping = (Examples(X[rows], labels[rows]) for rows in (~aside, aside))
+        task = Labelling(
+            training, stopping, start.entry, context.device, weights, self.label_smoothing
         )
         head = Dense(np.zeros((start.encode(X[:1]).size, len(weights))), 0 * weights, "linear")
-        plan = Plan.of(replace(self, **self.settle(Shape(*X.shape))))
-        random, report = np.random.default_rng(self.random_state), partial(context.report, 0)
-        learner = Learner([*start.encoder, head], plan, random, report, phase="tuning")
-        train([learner], objective)
+        recipe = Recipe.of(replace(self, **self.settle(Shape(*X.shape))))
+        learner = Learner([*start.encoder, head], task, recipe, random, report, phase="tuning")
+        train([learner])
         if learner.error:
             raise learner.error
         *layers, head = learner.layers
         self.encoder_ = Encoder(start.entry, layers)
         self.epochs_, self.best_epoch_ = learner.epochs, learner.best_epoch
+        self.device_ = str(resolve(context.device))
         return LinearSoftmax(head.weights.T.astype(np.float64), head.bias.astype(np.float64))
 
     def predict(self, X: Any) -> Array:
@@ -64,8 +69,9 @@ class Softmax(SoftmaxSettings, Classifier):
         codes = self._codes(X)
         return np.asarray(self.step_.probabilities(codes))
 
-    def findings(self, X: Array) -> Findings:
-        return Findings({"tuning/epochs": self.epochs_, "tuning/best_epoch": self.best_epoch_})
+    def findings(self, X: Matrix) -> Findings:
+        metrics = {"tuning/epochs": self.epochs_, "tuning/best_epoch": self.best_epoch_}
+        return Findings(metrics, tags={"device": self.device_})
 
     def _codes(self, X: Any) -> Array:
         rows = self._checked(X)
@@ -77,7 +83,18 @@ class Softmax(SoftmaxSettings, Classifier):
         return np.asarray(weights / weights[labels].mean())
 
 
-def _starting_encoder(X: Array, context: Context) -> Encoder:
+def rows_to_stop_on(labels: Array, groups: Array | None, random: np.random.Generator) -> Array:
+    """(rows,) true for a random tenth of each class, in whole groups. A rare class gives none."""
+    units = np.arange(len(labels)) if groups is None else groups
+    _, first_rows, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+    chosen = np.zeros(len(first_rows), bool)
+    for label in np.unique(labels):
+        members = random.permutation(np.flatnonzero(labels[first_rows] == label))
+        chosen[members[: len(members) // STOPPING_PART]] = True
+    return chosen[unit_of_row]
+
+
+def _starting_encoder(X: Matrix, context: Context) -> Encoder:
     given = context.encoder
     if given is None:
         return Encoder(NetworkData(X, context).centring, [])

@@ -4,13 +4,15 @@ Every layer maps flat rows to flat rows. Images are flattened as (height, width,
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from math import prod
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .blocks import Array, in_blocks
+from .blocks import Array, Matrix, dense, in_blocks
 from .linear import Scaling
 from .step import Coder, Step
 
@@ -86,15 +88,15 @@ class Convolution(Dense):
         return images[:, :height, :width]
 
 
-def through(layers: Sequence[Dense], rows: Array, entry: Scaling | None = None) -> Array:
-    """Scale the rows and apply the layers in turn, in bounded memory."""
+def through(layers: Sequence[Dense], rows: Matrix, entry: Scaling | None = None) -> Array:
+    """Scale the rows and apply the layers in turn, one dense block at a time."""
 
-    def forward(block: Array) -> Array:
-        block = entry.encode(block) if entry else block
-        block = block.astype(np.result_type(rows, np.float32), copy=False)
+    def forward(block: Matrix) -> Array:
+        values: Array = entry.encode(dense(block)) if entry else dense(block)
+        values = values.astype(np.result_type(rows.dtype, np.float32), copy=False)
         for layer in layers:
-            block = layer(block)
-        return block
+            values = layer(values)
+        return values
 
     return in_blocks(forward, rows, max((layer.cells for layer in layers), default=rows.shape[1]))
 
@@ -104,8 +106,15 @@ class Encoder(Coder):
     entry: Scaling  # from the caller's units to the first layer's
     encoder: list[Dense]
 
-    def encode(self, rows: Array) -> Array:
+    def encode(self, rows: Matrix) -> Array:
         return through(self.encoder, rows, self.entry)
+
+    def loadings(self) -> Array | None:
+        linear = (type(layer) is Dense and layer.activation == "linear" for layer in self.encoder)
+        if not (self.encoder and all(linear)):
+            return None
+        weights = reduce(np.matmul, (layer.weights.astype(np.float64) for layer in self.encoder))
+        return np.asarray(weights.T / self.entry.scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,3 +128,20 @@ class EncoderDecoder(Encoder):
             return self.target.decode(ACTIVATIONS[self.output](through(self.decoder, block)))
 
         return in_blocks(rebuild, codes, len(self.target.offset))
+
+
+@dataclass(frozen=True, eq=False)
+class OrderedEncoderDecoder(EncoderDecoder):
+    """It learnt to decode with the end of the code set to zero, so the code may be cut anywhere."""
+
+    def first(self, k: int) -> Self:
+        *hidden, code = self.encoder
+        opening, *rest = self.decoder
+        return replace(
+            self,
+            encoder=[*hidden, replace(code, weights=code.weights[:, :k], bias=code.bias[:k])],
+            decoder=[replace(opening, weights=opening.weights[:k]), *rest],
+        )
+
+    def decode(self, codes: Array) -> Array:
+        return EncoderDecoder.decode(self.first(codes.shape[1]), codes)

@@ -1,118 +1,122 @@
 """Mini-batch training of several networks in one step. One network is a batch of one."""
 
-import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
+from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 from torch.autograd.graph import get_gradient_edge
 
 from dimsweep.networks import replay
+from dimsweep.networks.disturbance import Disturbance
+from dimsweep.networks.feed import Feed, Minibatch
 from dimsweep.networks.learner import Learner
-from dimsweep.networks.objectives import Objective, Rows
-from dimsweep.networks.optimizer import Optimizer
-from dimsweep.networks.products import stacked
-from dimsweep.networks.replay import Replayed
+from dimsweep.networks.objectives import objective_of
+from dimsweep.networks.optimizer import StackOptimizer
 from dimsweep.networks.stack import Stack
-from dimsweep.networks.trainer import Training
+from dimsweep.networks.trainer import PlacedModule
 
 
-class Descent(Training):
+class Descent(PlacedModule):
     """Trains learners of one depth, batch size and solver. Each leaves as soon as it is done."""
 
-    def __init__(self, learners: Sequence[Learner], objective: Objective) -> None:
-        plans = [learner.plan for learner in learners]
-        steps = math.ceil(len(objective.training) / plans[0].batch_size)
-        super().__init__(objective.device, max(plan.epochs for plan in plans), steps)
-        self.learners, self.objective = list(learners), objective
-        self.stack = Stack([learner.layers for learner in learners], self.place)
-        decays = [plan.weight_decay for plan in plans]
-        self.optimizer = Optimizer(plans[0].solver, self.stack, decays)
-        self.generators = {
-            learner: torch.Generator(self.place).manual_seed(int(learner.random.integers(2**63)))
-            for learner in learners
-        }
-        self.replayed: Replayed | None = None
+    def __init__(self, learners: Sequence[Learner], device: torch.device) -> None:
+        super().__init__(device, max(learner.recipe.epochs for learner in learners))
+        self.learners = list(learners)
+        self.stack = Stack([learner.layers for learner in learners], device)
+        self.disturbance = Disturbance(learners, self.stack)
+        self.feed = Feed(learners, device)
+        # Any other activation needs its outputs for the gradient, and the loss overwrites them.
+        self.ends_linearly = all(each.layers[-1].activation == "linear" for each in learners)
+        self._regroup()
+
+    def train_dataloader(self) -> Feed:
+        return self.feed
+
+    def configure_optimizers(self) -> StackOptimizer:
+        recipes = [learner.recipe for learner in self.learners]
+        decays = [recipe.weight_decay for recipe in recipes]
+        self.optimizer = StackOptimizer(self.stack.weights, recipes[0].solver, decays)
+        return self.optimizer
+
+    def configure_callbacks(self) -> Callback:
+        return EpochJudge()
 
     def on_train_epoch_start(self) -> None:
-        rows = len(self.objective.training)
-        orders = np.stack([learner.random.permutation(rows) for learner in self.learners])
-        if (orders == orders[0]).all():  # networks with one seed can share their batches
-            orders = orders[:1]
-        self.batches = torch.tensor(orders, device=self.place).tensor_split(self.steps, dim=1)
-        rates = [learner.plan.rates(self.current_epoch, self.steps) for learner in self.learners]
-        self.numbers = self.optimizer.schedule(np.transpose(rates))
-        if not self.replayed and (recorder := replay.recorder(self.place)):
-            generators = [self.generators[learner] for learner in self.learners]
-            self.replayed = Replayed(self._update, generators, recorder)
+        rates = [each.recipe.rates(self.current_epoch, each.steps) for each in self.learners]
+        self.coefficients = self.optimizer.schedule(rates).unbind()
         # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
-        self.losses = torch.empty(self.steps, len(self.learners), device=self.place)
+        self.losses = torch.zeros(len(self.coefficients), len(self.learners), device=self.place)
 
-    def training_step(self, step: int) -> None:
-        self.losses[step] = (self.replayed or self._update)(self.batches[step], self.numbers[step])
+    def training_step(self, batch: Minibatch, step: int) -> None:
+        self.losses[step] = (self.replayed or self._update)(self.coefficients[step], *batch)
 
-    def _update(self, index: Tensor, numbers: Tensor) -> Tensor:
-        """One step on these rows. Returns each network's loss."""
-        rows = self.objective.training
-        inputs = self.objective.inputs(rows, index)
-        targets = self.objective.targets(rows, index, inputs)
-        outputs = self.stack(self._noisy(inputs), self._dropped)
-        edge = get_gradient_edge(outputs)  # before the loss overwrites them
-        loss, slope, factor = self.objective.loss(outputs.detach(), targets)
-        self.optimizer.step(torch.autograd.grad(edge, self.stack.parts, slope), factor, numbers)
-        return loss
+    def _update(self, coefficients: Tensor, *parts: Tensor) -> Tensor:
+        """One step on the parts of a minibatch. Returns each network's loss."""
+        batch = Minibatch(*parts)
+        inputs, targets = self.objective.examples(batch)
+        noisy = self.disturbance.noisy(inputs, batch.draws)
+        outputs = self.stack(noisy, self.disturbance.dropping(batch.draws, training=True))
+        edge = get_gradient_edge(outputs)
+        spare = outputs.detach() if self.ends_linearly else outputs.detach().clone()
+        loss = self.objective.loss(spare, targets, batch.shares)
+        self.stack.backward(edge, loss.slope, loss.factor)
+        self.optimizer.step(coefficients)
+        return loss.means
 
-    def on_train_epoch_end(self) -> None:
-        if self.current_epoch == 0:
-            guessing = self.objective.guessing_loss() + 1e-6  # constant rows make it zero
-            for learner, first in zip(self.learners, self.losses[0].tolist(), strict=True):
-                learner.untrained_loss = max(first, guessing)
-        losses = self.losses.mean(dim=0).tolist()
-        validation = self.objective.validation
-        held_out = self._losses_on(validation) if validation else [None] * len(losses)
-        going_on = map(Learner.end_epoch, self.learners, losses, held_out, self.stack.export())
-        self._keep([index for index, goes_on in enumerate(going_on) if goes_on])
-
-    def on_train_end(self) -> None:
-        self.replayed = None  # the cycle would keep its graphs alive
-
-    def _keep(self, indices: list[int]) -> None:
-        if not indices:
-            self.trainer.should_stop = True
-        elif len(indices) < len(self.learners):
-            self.learners = [self.learners[index] for index in indices]
-            self.stack.keep(indices)
-            self.optimizer.keep(indices)
-            self.replayed = None
+    def training_losses(self) -> list[float]:
+        """Each network's mean over the steps that it took in this epoch."""
+        sums = self.losses.sum(dim=0).tolist()
+        return [total / learner.steps for total, learner in zip(sums, self.learners, strict=True)]
 
     @torch.no_grad()
-    def _losses_on(self, rows: Rows) -> list[float]:
+    def validation_losses(self) -> list[float | None]:
+        """Lightning's validation loop would take longer than a small network's whole epoch."""
         total = torch.zeros(len(self.learners), device=self.place)
-        numbers = torch.arange(len(rows), device=self.place)[None]
-        for index in numbers.split(self.learners[0].plan.batch_size, dim=1):
-            inputs = self.objective.inputs(rows, index)
-            targets = self.objective.targets(rows, index, inputs)
-            total += self.objective.loss(self.stack(inputs), targets)[0] * index.shape[1]
-        return (total / len(rows)).tolist()
+        for batch, portions in self.feed.held_out():
+            inputs, targets = self.objective.examples(batch)
+            outputs = self.stack(inputs, self.disturbance.dropping(batch.draws, training=False))
+            total += self.objective.loss(outputs, targets, batch.shares).means * portions
+        pairs = zip(total.tolist(), self.learners, strict=True)
+        return [loss if learner.task.validation else None for loss, learner in pairs]
 
-    def _noisy(self, inputs: Tensor) -> Tensor:
-        if not any(learner.plan.noise for learner in self.learners):
-            return inputs
-        noise = [
-            torch.empty_like(inputs[0]).normal_(0, learner.plan.noise, generator=generator)
-            for learner, generator in self._with_generators()
-        ]
-        return inputs + stacked(noise)
+    def untrained_losses(self) -> list[float]:
+        """Each network's loss in the epoch's first step, or that of a guess if that is more."""
+        guessing = {
+            task: objective_of([task], self.place).guessing_loss(self.feed.sample(task.training))
+            for task in {learner.task for learner in self.learners}
+        }
+        pairs = zip(self.losses[0].tolist(), self.learners, strict=True)
+        # Constant rows make both zero.
+        return [max(first, guessing[learner.task] + 1e-6) for first, learner in pairs]
 
-    def _dropped(self, units: Tensor) -> Tensor:
-        if not any(learner.plan.dropout for learner in self.learners):
-            return units
-        masks = []
-        for learner, generator in self._with_generators():
-            draws = torch.rand(units.shape[1:], generator=generator, device=self.place)
-            masks.append(draws.ge_(learner.plan.dropout).div_(1 - learner.plan.dropout))
-        return units * stacked(masks)
+    def keep(self, indices: list[int]) -> None:
+        """Go on with only these networks, and free the memory of the others."""
+        self.learners = [self.learners[index] for index in indices]
+        for holder in (self.stack, self.optimizer, self.disturbance, self.feed):
+            holder.keep(indices)
+        self._regroup()
 
-    def _with_generators(self) -> list[tuple[Learner, torch.Generator]]:
-        return [(learner, self.generators[learner]) for learner in self.learners]
+    def _regroup(self) -> None:
+        self.replayed = None
+        if self.learners:
+            self.objective = objective_of([each.task for each in self.learners], self.place)
+            if recorder := replay.recorder(self.place):
+                self.replayed = replay.Replayed(self._update, recorder)
+
+
+class EpochJudge(Callback):
+    """Lets each learner take note of its epoch, and retires those that are done."""
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        assert isinstance(module, Descent)
+        learners = module.learners
+        if trainer.current_epoch == 0:
+            for learner, loss in zip(learners, module.untrained_losses(), strict=True):
+                learner.untrained_loss = loss
+        losses = module.training_losses(), module.validation_losses()
+        going_on = map(Learner.end_epoch, learners, *losses, module.stack.export())
+        staying = [index for index, goes_on in enumerate(going_on) if goes_on]
+        if len(staying) < len(learners):
+            module.keep(staying)
+        trainer.should_stop = not staying

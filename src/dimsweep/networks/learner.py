@@ -10,22 +10,28 @@ import numpy as np
 from dimsweep.arrays import Array
 from dimsweep.estimator import Diverged, Epoch, Pruned
 from dimsweep.inference.network import Dense
+from dimsweep.networks.tasks import Task
 
 WARM_UP = 0.05  # share of the steps; full-sized first steps are what kills ReLU units
 BLOWN_UP = 1.5  # times the loss of an untrained network
 
+OnEpoch = Callable[[Epoch], bool]  # hears of an epoch, and answers whether to stop
+
 
 @dataclass(frozen=True)
-class Plan:
+class Recipe:
+    """How a network is trained."""
+
     epochs: int
     batch_size: int
     lr: float
-    patience: int
+    patience: int | None  # None never stops early
     weight_decay: float = 0.0
     schedule: str = "cosine"
     solver: str = "adam"
     noise: float = 0.0
     dropout: float = 0.0  # of the inputs to the last layer but one
+    ordered: bool = False  # each row's code is cut at a random length
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
@@ -50,9 +56,10 @@ def is_milestone(number: int) -> bool:
 @dataclass(eq=False)
 class Learner:
     layers: list[Dense]  # the starting weights, and later the best ones
-    plan: Plan
+    task: Task
+    recipe: Recipe
     random: np.random.Generator
-    report: Callable[[Epoch], bool]
+    report: OnEpoch
     phase: str = ""
     trail: dict[int, list[Dense]] | None = None  # if given, collects the weights at milestones
 
@@ -61,6 +68,11 @@ class Learner:
     best_loss: float = field(default=math.inf, init=False)
     untrained_loss: float = field(default=math.inf, init=False)
     error: Exception | None = field(default=None, init=False)
+
+    @property
+    def steps(self) -> int:
+        """How many batches an epoch has."""
+        return math.ceil(len(self.task.training) / self.recipe.batch_size)
 
     def end_epoch(self, loss: float, validation_loss: float | None, layers: list[Dense]) -> bool:
         """Take note of an epoch, and answer whether to train on."""
@@ -76,7 +88,8 @@ class Learner:
         if self.report(Epoch(self.epochs, loss, validation_loss, self.phase)):
             self.error = Pruned()
             return False
-        if self.epochs < min(self.plan.epochs, self.best_epoch + self.plan.patience):
+        patient = self.epochs - self.best_epoch < (self.recipe.patience or math.inf)
+        if patient and self.epochs < self.recipe.epochs:
             return True
         # A bounded output saturates rather than overflows, so a finite loss is not enough.
         if loss > BLOWN_UP * self.untrained_loss:
@@ -86,5 +99,5 @@ class Learner:
     def _diverge(self, loss: float) -> None:
         self.error = Diverged(
             f"diverged: the loss went from {self.untrained_loss:.3g} to {loss:.3g} by epoch "
-            f"{self.epochs}. Try an lr below {self.plan.lr:g}."
+            f"{self.epochs}. Try an lr below {self.recipe.lr:g}."
         )

@@ -2,12 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-Step = Callable[..., Tensor]
 Recording = tuple[Tensor, Callable[[], None]]  # the output, and a call that computes it again
 WARM_UP_STEPS = 3  # libraries set up their workspaces in these, which they may not do in a graph
 
@@ -26,13 +25,9 @@ class Recorder:
         usual.wait_stream(self._stream)
         return output
 
-    def record(
-        self, work: Callable[[], Tensor], generators: Sequence[torch.Generator]
-    ) -> Recording:
+    def record(self, work: Callable[[], Tensor]) -> Recording:
         """Do the work once, and keep its kernels."""
         graph = torch.cuda.CUDAGraph()
-        for generator in generators:
-            graph.register_generator_state(generator)
         with torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
             output = work()
         graph.replay()  # capturing computes nothing
@@ -50,25 +45,24 @@ class Replayed:
     What it returns is overwritten by the next call.
     """
 
-    def __init__(
-        self, step: Step, generators: Sequence[torch.Generator], recorder: Recorder
-    ) -> None:
-        self._step, self._generators, self._recorder = step, generators, recorder
+    def __init__(self, step: Callable[..., Tensor], recorder: Recorder) -> None:
+        self._step, self._recorder = step, recorder
         self._calls: Counter[object] = Counter()
-        self._recordings: dict[object, tuple[list[Tensor], Tensor, Callable[[], None]]] = {}
+        self._recordings: dict[object, tuple[list[Tensor | None], Recording]] = {}
 
-    def __call__(self, *arguments: Tensor) -> Tensor:
-        shapes = tuple(argument.shape for argument in arguments)
+    def __call__(self, *arguments: Tensor | None) -> Tensor:
+        shapes = tuple(None if each is None else each.shape for each in arguments)
         self._calls[shapes] += 1
         if self._calls[shapes] <= WARM_UP_STEPS:
             return self._recorder.warm_up(lambda: self._step(*arguments))
         if shapes not in self._recordings:
-            slots = [argument.clone() for argument in arguments]
-            output, again = self._recorder.record(lambda: self._step(*slots), self._generators)
-            self._recordings[shapes] = slots, output, again
-            return output
-        slots, output, again = self._recordings[shapes]
+            slots = [None if each is None else each.clone() for each in arguments]
+            recording = self._recorder.record(lambda: self._step(*slots))
+            self._recordings[shapes] = slots, recording
+            return recording[0]
+        slots, (output, again) = self._recordings[shapes]
         for slot, argument in zip(slots, arguments, strict=True):
-            slot.copy_(argument)
+            if slot is not None and argument is not None:
+                slot.copy_(argument)
         again()
         return output

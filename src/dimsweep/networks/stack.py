@@ -1,6 +1,6 @@
 """Networks of one depth as a single network with a leading axis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -8,7 +8,8 @@ from math import prod
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.autograd.graph import GradientEdge
 from torch.nn import functional
 
 from dimsweep.arrays import Array
@@ -26,13 +27,14 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-class Stack:
+class Stack(nn.Module):
     """Each network's weights are one row of `weights`, so an optimiser updates all at once.
 
     Narrower layers are padded with units that are masked to zero, and so never get a gradient.
     """
 
     def __init__(self, networks: Sequence[list[Dense]], device: torch.device) -> None:
+        super().__init__()
         self.networks = list(networks)
         self.shapes: list[tuple[int, ...]] = []  # of each layer's weights, then its bias
         self.masks: list[Tensor | None] = []
@@ -44,23 +46,25 @@ class Stack:
                 blocks.append(block.reshape(len(block), -1))
             mask = _padded([np.ones_like(each.bias) for each in layers])
             self.masks.append(None if mask.all() else torch.tensor(mask[:, None], device=device))
-        self._hold(torch.from_numpy(np.hstack(blocks)).to(device))
+        self.weights = nn.Parameter(torch.from_numpy(np.hstack(blocks)).to(device))
+        self._make_views()
 
-    def _hold(self, weights: Tensor) -> None:
-        self.weights = weights
-        # Views with gradients of their own, which autograd would otherwise copy into one tensor.
-        self.parts = [part.detach().requires_grad_() for part in self.cut(weights)]
+    def _make_views(self) -> None:
+        # Views with gradients of their own, which autograd would pad to the size of the whole.
+        self.parts = [part.requires_grad_() for part in self._cut(self.weights)]
+        self.weights.grad = torch.zeros_like(self.weights)
+        self._gradients = self._cut(self.weights.grad)
 
-    def __call__(self, rows: Tensor, drop: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+    def forward(self, rows: Tensor, dropping: Mapping[int, Tensor] | None = None) -> Tensor:
         """(networks or 1, rows, features) -> (networks, rows, outputs).
 
-        `drop` is applied to the inputs of the last layer but one.
+        The inputs of the layer at each depth in `dropping` are first multiplied by its tensor.
         """
         rows = rows.expand(len(self.networks), -1, -1)
         for depth, layers in enumerate(zip(*self.networks, strict=True)):
             weights, bias = self.parts[2 * depth : 2 * depth + 2]
-            if drop and depth == len(self.masks) - 2:
-                rows = drop(rows)
+            if dropping and depth in dropping:
+                rows = rows * dropping[depth]
             if isinstance(layers[0], Convolution):
                 operands = zip(*map(_unstacked, (rows, weights, bias)), strict=True)
                 rows = stacked([_convolve(layers[0], *each) for each in operands])
@@ -71,9 +75,19 @@ class Stack:
                 rows = rows * mask
         return rows
 
+    def backward(self, outputs: GradientEdge, slope: Tensor, factor: float) -> None:
+        """Set `weights.grad`, given the loss's gradient in the outputs as `factor * slope`."""
+        gradients = torch.autograd.grad(outputs, self.parts, slope)
+        for gradient, destination in zip(gradients, self._gradients, strict=True):
+            torch.mul(gradient, factor, out=destination)
+
+    def width(self, depth: int) -> int:
+        """How many inputs the dense layer at this depth has, with the padding."""
+        return self.shapes[2 * depth][0]
+
     def export(self) -> list[list[Dense]]:
         """A copy of each network as it is now, without the padding."""
-        parts = [part.numpy() for part in self.cut(self.weights.cpu())]
+        parts = [part.numpy() for part in self._cut(self.weights.cpu())]
         return [
             [
                 replace(
@@ -89,12 +103,16 @@ class Stack:
     def keep(self, indices: list[int]) -> None:
         self.networks = [self.networks[index] for index in indices]
         self.masks = [None if mask is None else mask[indices] for mask in self.masks]
-        self._hold(self.weights[indices])
+        self.weights.data = self.weights.data[indices]
+        self._make_views()
 
-    def cut(self, weights: Tensor) -> list[Tensor]:
+    def _cut(self, weights: Tensor) -> list[Tensor]:
         """(networks, weights) -> each layer's weights, then its bias."""
-        columns = weights.split([prod(shape) for shape in self.shapes], dim=1)
-        return [part.view(-1, *shape) for part, shape in zip(columns, self.shapes, strict=True)]
+        columns = weights.detach().split([prod(shape) for shape in self.shapes], dim=1)
+        return [
+            part.unflatten(1, shape).detach()
+            for part, shape in zip(columns, self.shapes, strict=True)
+        ]
 
 
 def _padded(arrays: list[Array]) -> Array:

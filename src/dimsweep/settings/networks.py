@@ -54,6 +54,16 @@ class StackedSettings(NetworkSettings):
     pretrain_epochs: int | None = setting(None, "for each layer; null: a tenth of epochs")
 
 
+@schema("ordered_autoencoder")
+@dataclass(eq=False, repr=False, kw_only=True)
+class OrderedSettings(NetworkSettings):
+    k: int | None = setting(None, "where the code is cut; null: at width if that is set, else 32")  # type: ignore[assignment]
+    width: int | None = setting(None, "the trained code's size; null: 64, doubled until it holds k")
+    hidden: Sequence[int] | None = setting(None, f"{HIDDEN}; null: one layer that suits the width")  # type: ignore[assignment]
+    activation: str = setting("elu", ACTIVATION)
+    lr: float = setting(0.003, LR)
+
+
 @schema("conv_autoencoder")
 @dataclass(eq=False, repr=False, kw_only=True)
 class ConvolutionalSettings(NetworkSettings):
@@ -70,6 +80,9 @@ class ConvolutionalSettings(NetworkSettings):
 class SoftmaxSettings(ScheduleSettings):
     lr: float = setting(0.005, LR)
     weight_decay: float = setting(0.05, WEIGHT_DECAY)
+    patience: int | None = setting(
+        None, "stop after so many epochs without gain on a tenth of the training rows; null: never"
+    )
     dropout: float = setting(0.4, "share of the code layer's inputs dropped in each step")
     label_smoothing: float = setting(0.05, "share of each label that is spread over all classes")
     class_weight: ClassWeight = setting(None, CLASS_WEIGHT)

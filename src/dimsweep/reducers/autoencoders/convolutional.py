@@ -11,7 +11,7 @@ from dimsweep.errors import InputError
 from dimsweep.estimator import Shape
 from dimsweep.inference.linear import Scaling
 from dimsweep.inference.network import Convolution, Dense
-from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
+from dimsweep.reducers.autoencoders.network_data import NetworkData
 from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
 from dimsweep.reducers.autoencoders.network_settings import settle_schedule
 from dimsweep.reducers.autoencoders.starting_weights import dense_layers, random_weights
@@ -28,6 +28,8 @@ class ConvAutoencoder(ConvolutionalSettings, NetworkReducer):
 
     A dense layer then gives the code, and the decoder retraces those sizes.
     """
+
+    traits = replace(NetworkReducer.traits, takes_sparse=False)
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         self._image(shape)
@@ -66,10 +68,7 @@ class ConvAutoencoder(ConvolutionalSettings, NetworkReducer):
 
     @staticmethod
     def _entry(data: NetworkData) -> Scaling:
-        """Undo any scaling per pixel, since a filter must mean the same all over the image."""
-        pixels = data.unit_range.encode(sample(data.X))
-        offset = data.unit_range.decode(pixels.mean())
-        return Scaling(offset, data.unit_range.scale * (pixels.std() or 1.0))
+        return data.pixel_centring  # a filter must mean the same all over the image
 
     def _layers(self, data: NetworkData, random: np.random.Generator) -> list[Dense]:
         sizes = self._sizes(data.shape)

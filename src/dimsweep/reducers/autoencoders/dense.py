@@ -8,14 +8,15 @@ import numpy as np
 from dimsweep.errors import InputError
 from dimsweep.estimator import Findings, Shape
 from dimsweep.inference.network import Dense
-from dimsweep.networks.learner import Learner
+from dimsweep.networks.learner import Learner, OnEpoch
 from dimsweep.reducers.autoencoders.equivalence import compare_with_pca
 from dimsweep.reducers.autoencoders.exact_fit import solve_exactly
 from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
-from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer, Report
+from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
 from dimsweep.reducers.autoencoders.network_settings import check_choice
 from dimsweep.reducers.autoencoders.starting_weights import from_pca
 from dimsweep.settings.networks import AutoencoderSettings
+from dimsweep.traits import Traits
 
 EXACT = {  # what the exact solver needs
     "activation": "linear",
@@ -37,22 +38,33 @@ class Autoencoder(AutoencoderSettings, NetworkReducer):
 
     solvers: ClassVar[tuple[str, ...]] = ("auto", "adam", "sgd", "exact")
 
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        if self._solver() == "exact":
+            # Its steps are not epochs that a search could compare with another network's.
+            return replace(NetworkReducer.traits, by_epochs=False, takes_sparse=False)
+        return replace(NetworkReducer.traits, takes_sparse=self.init != "pca")
+
     def settle(self, shape: Shape) -> dict[str, Any]:
         check_choice("reducer.init", self.init, ["random", "pca"])
-        settled = super().settle(shape)
-        obstacle = replace(self, **settled)._obstacle_to_exact()
+        settled = super().settle(shape) | {"solver": self._solver()}
+        obstacle = self._obstacle_to_exact()
         if self.solver == "exact" and obstacle:
             raise InputError(
                 f"reducer.solver=exact cannot train with {obstacle}. Use reducer.solver=adam."
             )
-        if self.solver == "auto":
-            settled["solver"] = "adam" if obstacle else "exact"
         if settled["solver"] == "exact":
             settled["epochs"] = self._exact_iterations(shape)
         return settled
 
+    def _solver(self) -> str:
+        if self.solver != "auto":
+            return self.solver
+        return "adam" if self._obstacle_to_exact() else "exact"
+
     def _obstacle_to_exact(self) -> str | None:
-        given = self.get_params() | {"hidden": list(self.hidden)}
+        # Whether the rows are images matters only to units that are not linear.
+        given = self.get_params() | self._units(images=False) | {"hidden": list(self.hidden)}
         return next((f"reducer.{n}={given[n]}" for n in EXACT if given[n] != EXACT[n]), None)
 
     def _exact_iterations(self, shape: Shape) -> int:
@@ -64,9 +76,10 @@ class Autoencoder(AutoencoderSettings, NetworkReducer):
         affordable = EXACT_WORK / (min(shape.rows, shape.features) ** 2 * self.k)
         return self.epochs or int(np.clip(round(affordable, -3), *EXACT_ITERATIONS))
 
-    def _learner(self, data: NetworkData, report: Report) -> Learner:
-        learner = super()._learner(data, report)
-        if self.output == "linear" and all(each.activation == "linear" for each in learner.layers):
+    def learner(self, data: NetworkData, report: OnEpoch) -> Learner:
+        learner = super().learner(data, report)
+        linear = all(each.activation == "linear" for each in learner.layers)
+        if linear and self.output == "linear" and not data.shape.sparse:
             learner.trail = {}
         if self.solver == "exact":
             solve_exactly(learner, self.k, data)
@@ -79,13 +92,13 @@ class Autoencoder(AutoencoderSettings, NetworkReducer):
         rows = sample(data.X, 8192)
         return from_pca(layers, data.centring.encode(rows), data.sums_for(rows, self.output))
 
-    def _describe(self, learner: Learner, data: NetworkData) -> Findings:
-        training = super()._describe(learner, data)
+    def describe(self, learner: Learner, data: NetworkData) -> Findings:
+        training = super().describe(learner, data)
         if learner.trail is None:
             return training
         trail = learner.trail | {learner.best_epoch: learner.layers}
-        stages = {step: self._network(layers, data) for step, layers in trail.items()}
+        stages = {step: self.network(layers, data) for step, layers in trail.items()}
         check = compare_with_pca(
             stages, learner.best_epoch, data.X, data.spectrum(self.k), judge=self.solver == "exact"
         )
-        return replace(check, metrics=training.metrics | check.metrics)
+        return replace(check, metrics=training.metrics | check.metrics, tags=training.tags)

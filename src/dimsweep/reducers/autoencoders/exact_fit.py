@@ -11,9 +11,8 @@ from dimsweep.reducers.autoencoders.network_data import NetworkData
 
 
 def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
-    """Train from random weights for at most `plan.epochs` iterations."""
-    from dimsweep.networks.device import resolve
-    from dimsweep.networks.exact import AlternatingSolves
+    """Train from random weights for at most `recipe.epochs` iterations."""
+    from dimsweep.networks.exact import solve
 
     moments, validation = data.moments, data.context.validation
     covariance = data.coordinates.covariance
@@ -34,8 +33,7 @@ def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
             learner.error = Pruned()
         return learner.error is not None
 
-    device = resolve(data.context.device)
-    AlternatingSolves(covariance, k, learner.plan.epochs, learner.random, device, watch).run()
+    solve(covariance, k, learner, watch)
 
 
 def _ordered_axes(decoder: Array, coordinates: Coordinates) -> tuple[Array, Array]:

@@ -2,29 +2,30 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dimsweep.arrays import Array
+from dimsweep.arrays import Array, Matrix
 from dimsweep.estimator import Context, Shape
-from dimsweep.inference.linear import Identity, Scaling
+from dimsweep.inference.blocks import dense, is_sparse
+from dimsweep.inference.linear import Scaling
 from dimsweep.inference.step import Coder
+from dimsweep.networks.tasks import Examples, Rebuilding
 from dimsweep.reducers.autoencoders.coordinates import Coordinates
 from dimsweep.reducers.autoencoders.equivalence import settles
 from dimsweep.reducers.linear.moments import Moments
 from dimsweep.reducers.linear.spectrum import Spectrum, decompose
 
-if TYPE_CHECKING:
-    from dimsweep.networks.objectives import Objective, Rows
-
 
 class NetworkData:
-    def __init__(self, X: Array, context: Context) -> None:
+    def __init__(self, X: Matrix, context: Context) -> None:
         self.X, self.context = X, context
-        self.shape = Shape(len(X), X.shape[1], context.image_shape)
+        self.shape = Shape(X.shape[0], X.shape[1], context.image_shape, sparse=is_sparse(X))
         self.moments = Moments(X)
         self._spectrum: Spectrum | None = None
+        self._training = Examples(X)
+        self._validation = None if context.validation is None else Examples(context.validation)
+        self._tasks: dict[tuple[Scaling, str, str], Rebuilding] = {}
 
     @cached_property
     def centring(self) -> Scaling:
@@ -34,10 +35,17 @@ class NetworkData:
     @cached_property
     def unit_range(self) -> Scaling:
         """To the 0..1 of a sigmoid."""
-        bounds = self.context.target_range or (self.X.min(axis=0), self.X.max(axis=0))
+        bounds = self.context.target_range or map(dense, (self.X.min(axis=0), self.X.max(axis=0)))
         low, high = (np.full(self.shape.features, bound, np.float64) for bound in bounds)
         # A feature that is constant here may vary in other rows, so it gets an ordinary range.
         return Scaling(low, np.where(high > low, high - low, self.moments.spread))
+
+    @cached_property
+    def pixel_centring(self) -> Scaling:
+        """Like `centring`, but it first undoes any scaling per pixel, and centres all alike."""
+        pixels = self.unit_range.encode(sample(self.X))
+        offset = self.unit_range.decode(pixels.mean())
+        return Scaling(offset, self.unit_range.scale * (pixels.std() or 1.0))
 
     def spectrum(self, k: int) -> Spectrum:
         """PCA in full precision, to judge a linear code by. No network trains on it."""
@@ -63,31 +71,21 @@ class NetworkData:
         wanted = wanted.clip(0.02, 0.98)
         return np.asarray(np.log(wanted / (1 - wanted)))
 
-    def objective(self, entry: Scaling, output: str, loss: str) -> "Objective":
-        from dimsweep.networks.objectives import Reconstruction
+    def task(self, entry: Scaling, output: str, loss: str) -> Rebuilding:
+        """To reconstruct the rows. Networks that get the very same task can share their batches."""
+        device, target = self.context.device, self.target(output)
+        task = Rebuilding(self._training, self._validation, entry, device, target, output, loss)
+        return self._tasks.setdefault((entry, output, loss), task)
 
-        return Reconstruction(*self._placed, entry, self.target(output), output, loss)
-
-    def code_objective(self, encoder: Coder) -> "Objective":
+    def code_task(self, encoder: Coder) -> Rebuilding:
         """To reconstruct an encoder's codes just as they are."""
-        from dimsweep.networks.objectives import Reconstruction
-
-        unchanged = Scaling(np.zeros(1), np.ones(1))
-        return Reconstruction(*self._place(encoder), unchanged, unchanged, "linear", "mse")
-
-    @cached_property
-    def _placed(self) -> tuple["Rows", "Rows | None"]:
-        return self._place(Identity())
-
-    def _place(self, coder: Coder) -> tuple["Rows", "Rows | None"]:
-        from dimsweep.networks.device import resolve
-        from dimsweep.networks.objectives import Rows
-
-        device, validation = resolve(self.context.device), self.context.validation
-        held_out = None if validation is None else Rows.on(device, coder.encode(validation))
-        return Rows.on(device, coder.encode(self.X)), held_out
+        training, validation = Examples(encoder.encode(self.X)), None
+        if self._validation:
+            validation = Examples(encoder.encode(self._validation.features))
+        same = Scaling(np.zeros(1), np.ones(1))
+        return Rebuilding(training, validation, same, self.context.device, same, "linear", "mse")
 
 
-def sample(X: Array, rows: int = 4096) -> Array:
+def sample(X: Matrix, rows: int = 4096) -> Matrix:
     """At most so many rows, evenly spaced, so that a file sorted by class is covered."""
-    return X[:: math.ceil(len(X) / rows)]
+    return X[:: math.ceil(X.shape[0] / rows)]

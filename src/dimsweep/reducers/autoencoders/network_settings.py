@@ -8,7 +8,6 @@ from typing import Any
 from dimsweep.errors import InputError
 
 STEPS = 4200  # of an automatic schedule: 20 epochs of Fashion-MNIST
-MOST_EPOCHS = 200
 
 
 def check_choice(key: str, value: Any, choices: Collection[str]) -> None:
@@ -28,7 +27,12 @@ def check_amount(key: str, value: float, below: float = math.inf) -> None:
 
 
 def settle_schedule(
-    group: str, settings: Any, rows: int, steps: int = STEPS, largest_batch: int = 256
+    group: str,
+    settings: Any,
+    rows: int,
+    steps: int = STEPS,
+    largest_batch: int = 256,
+    epoch_range: tuple[int, int] = (10, 200),
 ) -> dict[str, int]:
     """Check the training settings of an estimator, and choose those that it leaves open.
 
@@ -42,7 +46,7 @@ def settle_schedule(
     check_amount(f"{group}.weight_decay", settings.weight_decay)
     batch_size = settings.batch_size or min(max(1 << (rows // 32).bit_length(), 32), largest_batch)
     suited = round(steps / math.ceil(rows / batch_size))
-    epochs = settings.epochs or min(max(suited, 10), MOST_EPOCHS)
+    epochs = settings.epochs or min(max(suited, epoch_range[0]), epoch_range[1])
     # The validation loss often stalls until the falling learning rate lets it drop again.
     patience = settings.patience or max(5, epochs // 2)
     return {"epochs": epochs, "batch_size": batch_size, "patience": patience}

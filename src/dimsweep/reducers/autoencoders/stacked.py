@@ -5,9 +5,9 @@ from typing import Any
 
 from dimsweep.estimator import Shape
 from dimsweep.inference.network import Encoder
-from dimsweep.networks.learner import Learner
+from dimsweep.networks.learner import Learner, OnEpoch
 from dimsweep.reducers.autoencoders.network_data import NetworkData
-from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer, Report
+from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
 from dimsweep.reducers.autoencoders.network_settings import check_count
 from dimsweep.settings.networks import StackedSettings
 
@@ -23,20 +23,20 @@ class StackedAutoencoder(StackedSettings, NetworkReducer):
         check_count("reducer.pretrain_epochs", epochs, least=0)
         return {**settled, "pretrain_epochs": epochs}
 
-    def _learner(self, data: NetworkData, report: Report) -> Learner:
+    def learner(self, data: NetworkData, report: OnEpoch) -> Learner:
         from dimsweep.networks.groups import train
 
-        whole = super()._learner(data, report)
+        whole = super().learner(data, report)
         if not self.pretrain_epochs:
             return whole
-        layers, plan = whole.layers, replace(whole.plan, epochs=self.pretrain_epochs)
-        objective = data.objective(self._entry(data), self.output, self.loss)
+        layers, task = whole.layers, whole.task
+        recipe = replace(whole.recipe, epochs=self.pretrain_epochs)
         for depth in range(len(layers) // 2):
             if depth:
-                objective = data.code_objective(Encoder(self._entry(data), layers[:depth]))
+                task = data.code_task(Encoder(self._entry(data), layers[:depth]))
             pair = [layers[depth], layers[-1 - depth]]
-            part = Learner(pair, plan, whole.random, report, phase=f"layer{depth + 1}")
-            train([part], objective)
+            part = Learner(pair, task, recipe, whole.random, report, phase=f"layer{depth + 1}")
+            train([part])
             if part.error:
                 return part
             layers[depth], layers[-1 - depth] = part.layers

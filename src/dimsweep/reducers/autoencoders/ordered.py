@@ -1,0 +1,75 @@
+"""An autoencoder whose code can be cut at any k, by nested dropout (Rippel and others, 2014)."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from dimsweep.errors import InputError
+from dimsweep.estimator import Shape
+from dimsweep.inference.network import EncoderDecoder, OrderedEncoderDecoder
+from dimsweep.networks.learner import Learner, OnEpoch
+from dimsweep.reducers.autoencoders.network_data import NetworkData
+from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
+from dimsweep.reducers.autoencoders.network_settings import check_count, settle_schedule
+from dimsweep.settings.networks import OrderedSettings
+
+USUAL_K = 32
+USUAL_WIDTH = 64
+USUAL_HIDDEN = 256
+STEPS = 2500  # of an automatic schedule: 12 epochs of Fashion-MNIST
+EPOCH_RANGE = (2, 200)
+LEAST_ROWS = 10_000
+LEAST_ROWS_PER_FEATURE = 5
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OrderedAutoencoder(OrderedSettings, NetworkReducer):
+    """features -> `hidden` -> `width` -> `hidden` reversed -> features.
+
+    In training, each row's code is set to zero beyond a random cut, so the earlier numbers learn
+    to carry the most. `k` plays no part in that: it only cuts the trained code.
+    """
+
+    traits = replace(NetworkReducer.traits, nested=True)
+    coder: ClassVar[type[EncoderDecoder]] = OrderedEncoderDecoder
+
+    def settle(self, shape: Shape) -> dict[str, Any]:
+        if self.width is not None:
+            self._check_size("reducer.width", self.width, shape)
+        k = (self.width or min(USUAL_K, shape.features)) if self.k is None else self.k
+        check_count("reducer.k", k)
+        if self.width and k > self.width:
+            raise InputError(
+                f"reducer.k={k} is more than the trained code's reducer.width={self.width}. "
+                f"Use reducer.width={k} or more, or leave it out."
+            )
+        width = self.width or min(_width_for(k), shape.features)
+        hidden = [max(USUAL_HIDDEN, 2 * width)] if self.hidden is None else list(self.hidden)
+        sizes: dict[str, Any] = {"k": k, "width": width, "hidden": hidden}
+        return NetworkReducer.settle(replace(self, **sizes), shape) | sizes
+
+    def nest(self) -> str:
+        return NetworkReducer.nest(replace(self, width=self.width or _width_for(self.k or 1)))
+
+    def largest_k(self, shape: Shape) -> int:
+        return self.width or shape.features
+
+    def useful_k(self, shape: Shape) -> int:
+        return self.width or min(USUAL_WIDTH, shape.features)
+
+    def suits(self, shape: Shape) -> str | None:
+        needed = max(LEAST_ROWS, LEAST_ROWS_PER_FEATURE * shape.features)
+        if shape.rows < needed:
+            return f"it needs about {needed:,} training rows, and there are {shape.rows:,}"
+        return None
+
+    def learner(self, data: NetworkData, report: OnEpoch) -> Learner:
+        learner = NetworkReducer.learner(replace(self, k=self.width), data, report)
+        learner.recipe = replace(learner.recipe, ordered=True)
+        return learner
+
+    def _schedule(self, shape: Shape) -> dict[str, int]:
+        return settle_schedule("reducer", self, shape.rows, STEPS, epoch_range=EPOCH_RANGE)
+
+
+def _width_for(k: int) -> int:
+    return max(USUAL_WIDTH, 1 << int(k - 1).bit_length())
