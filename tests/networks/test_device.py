@@ -41,7 +41,7 @@ def test_a_working_card_is_used_and_named(cards):
 def test_a_card_without_kernels_is_passed_over(cards):
     cards(False, True)
     assert resolve("auto").device == torch.device("cuda:1")
-    with pytest.raises(InputError, match="no kernel image is available. Use device=cpu"):
+    with pytest.raises(InputError, match=r"no kernel image is available\. Use device=cpu"):
         resolve("cuda:0")
 
 

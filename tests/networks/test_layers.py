@@ -144,7 +144,7 @@ def test_the_optimizer_is_adamw_at_any_size(size):
     reference = torch.optim.AdamW([theirs], 0.01, weight_decay=0.1)
     for coefficients in optimizer.schedule([np.full(5, 0.01)]):
         theirs.grad = torch.randn(theirs.shape, generator=random)
-        stack.weights.grad.copy_(theirs.grad)
+        stack.weights.grad = theirs.grad.clone()
         optimizer.step(coefficients)
         reference.step()
     torch.testing.assert_close(stack.weights, theirs)

@@ -39,9 +39,12 @@ def test_sparse_rows_give_the_dense_answer(reducer):
 def test_only_a_batch_is_dense_at_a_time(monkeypatch):
     X, y = counts(3000, 2000, density=0.002), np.arange(3000) % 2
     made_dense, toarray = [], csr_array.toarray
-    monkeypatch.setattr(
-        csr_array, "toarray", lambda self: made_dense.append(self.shape[0]) or toarray(self)
-    )
+
+    def counted(self, **options):
+        made_dense.append(self.shape[0])
+        return toarray(self, **options)
+
+    monkeypatch.setattr(csr_array, "toarray", counted)
     reducer = Autoencoder(k=2, epochs=1).fit(X)
     softmax = Softmax(epochs=1).fit(X, y, Context(encoder=reducer.step_))
     assert softmax.predict(X).shape == (3000,)

@@ -67,8 +67,7 @@ def test_a_batch_gives_what_each_gives_alone(reducers, largest_step, digits, ste
 
 
 def test_a_diverged_or_pruned_network_leaves_without_harm(digits, monitor, step_sizes):
-    reducers = [Autoencoder(k=8, epochs=4, output="linear") for _ in range(3)]
-    reducers[0].lr = 1e30
+    reducers = [Autoencoder(k=8, epochs=4, output="linear", lr=lr) for lr in (1e30, 0.01, 0.02)]
     monitor.stop_at[1] = 2
     errors = Autoencoder.fit_together(reducers, digits.X, digits.context(report=monitor))
     assert [type(error) for error in errors] == [Diverged, Pruned, type(None)]
@@ -132,8 +131,8 @@ def test_folds_share_their_steps_and_give_what_each_gives_alone(reducers, digits
     assert together.keys() == alone.keys()
     for key, epochs in alone.items():
         for loss in ("train_loss", "validation_loss"):
-            expected = [getattr(epoch, loss) for epoch in epochs]
-            assert [getattr(e, loss) for e in together[key]] == pytest.approx(expected, rel=1e-4)
+            found, expected = ([getattr(e, loss) for e in run] for run in (together[key], epochs))
+            np.testing.assert_allclose(np.array(found, float), np.array(expected, float), rtol=1e-4)
 
 
 @pytest.mark.parametrize(

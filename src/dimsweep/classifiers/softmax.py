@@ -25,7 +25,9 @@ STOPPING_PART = 10  # with `patience`, one in so many training rows or groups de
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Softmax(SoftmaxSettings, Classifier):
-    traits = Traits(tunes_encoder=True, by_epochs=True, takes_sparse=True, late_imports=LATE_IMPORTS)
+    traits = Traits(
+        tunes_encoder=True, by_epochs=True, takes_sparse=True, late_imports=LATE_IMPORTS
+    )
 
     random_state: int | None = 0
 

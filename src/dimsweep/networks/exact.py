@@ -7,14 +7,13 @@ remaining angle by the eigengap's share in each step. Nesterov momentum makes th
 
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
 from torch import Tensor, nn
 
 from dimsweep.arrays import Array
 from dimsweep.inference.threads import one_blas_thread
-from dimsweep.networks.device import resolve, place
+from dimsweep.networks.device import place, resolve
 from dimsweep.networks.learner import Learner, is_milestone
 from dimsweep.networks.trainer import PlacedModule, fit_modules
 

@@ -52,8 +52,8 @@ class Stack(nn.Module):
     def _make_views(self) -> None:
         # Views with gradients of their own, which autograd would pad to the size of the whole.
         self.parts = [part.requires_grad_() for part in self._cut(self.weights)]
-        self.weights.grad = torch.zeros_like(self.weights)
-        self._gradients = self._cut(self.weights.grad)
+        self._gradient = torch.zeros_like(self.weights)
+        self._gradient_parts = self._cut(self._gradient)
 
     def forward(self, rows: Tensor, dropping: Mapping[int, Tensor] | None = None) -> Tensor:
         """(networks or 1, rows, features) -> (networks, rows, outputs).
@@ -78,8 +78,9 @@ class Stack(nn.Module):
     def backward(self, outputs: GradientEdge, slope: Tensor, factor: float) -> None:
         """Set `weights.grad`, given the loss's gradient in the outputs as `factor * slope`."""
         gradients = torch.autograd.grad(outputs, self.parts, slope)
-        for gradient, destination in zip(gradients, self._gradients, strict=True):
+        for gradient, destination in zip(gradients, self._gradient_parts, strict=True):
             torch.mul(gradient, factor, out=destination)
+        self.weights.grad = self._gradient
 
     def width(self, depth: int) -> int:
         """How many inputs the dense layer at this depth has, with the padding."""

@@ -61,7 +61,9 @@ class NetworkReducer(NetworkSettings, Reducer):
         nests = [nests_of(lesson) for lesson in lessons]
         learners = (nest.learner for each in nests for nest in each)
         train([each for each in learners if each and not each.error and not each.epochs])
-        outcomes = [{i: error for nest in each for i, error in nest.finish().items()} for each in nests]
+        outcomes = [
+            {i: error for nest in each for i, error in nest.finish().items()} for each in nests
+        ]
         return [[errors[index] for index in sorted(errors)] for errors in outcomes]
 
     def findings(self, X: Matrix) -> Findings:
