@@ -1,7 +1,20 @@
-"""Autoencoder sweeps as whole processes: beside a tutorial's script, and on Dask workers."""
+"""Autoencoders in whole processes: beside plain Lightning and a tutorial, and on Dask workers."""
+
+import json
+from dataclasses import replace
 
 from benchmarks.shapes import fashion_mnist
-from benchmarks.timing import DIMSWEEP, Workspace, print_heading, print_pair
+from benchmarks.timing import (
+    DIMSWEEP,
+    REPEATS,
+    Measured,
+    Workspace,
+    middle,
+    print_heading,
+    print_pair,
+    python,
+    stored_runs,
+)
 
 WIDTHS, ACTIVATIONS = "8,16,32,64", "relu,tanh,elu"
 SWEEP = (*DIMSWEEP, "train", "-m", "reducer=autoencoder", f"reducer.activation={ACTIVATIONS}")
@@ -14,9 +27,53 @@ print(time.process_time())
 """
 # Each of N local workers gets the cores divided by N. This holds one worker to one thread.
 ONE_THREAD = "import dask.system; dask.system.CPU_COUNT = 1\n"
+PROCESSORS = {
+    "this CPU": {},
+    "without AVX-512": {
+        "ATEN_CPU_CAPABILITY": "avx2",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "OPENBLAS_CORETYPE": "Haswell",
+    },
+}
+ONE_NETWORK = ("train", "reducer=autoencoder", "reducer.epochs=20", "reducer.patience=20")
+WITHOUT_ONEDNN = """
+import sys
+from dimsweep.cli.main import main
+from dimsweep.networks import products
+products.HAS_ONEDNN = False
+main(sys.argv[1:])
+"""
+
+
+def logged(workspace: Workspace, *command: str, **environment: str) -> Measured:
+    """One autoencoder's `reducer_seconds`, and its validation loss after the last epoch."""
+    with workspace.project() as folder:
+        process = python(*command, *ONE_NETWORK, folder=folder, **environment)
+        (metrics,) = (run.metrics for run in stored_runs(folder) if "val/loss" in run.metrics)
+    return replace(process, seconds=metrics["reducer_seconds"], score=metrics["val/loss"])
+
+
+def plain(workspace: Workspace, **environment: str) -> Measured:
+    process = python("-m", "benchmarks.networks", "--plain", folder=workspace.folder, **environment)
+    seconds, loss = json.loads(process.output.splitlines()[-1])
+    return replace(process, seconds=seconds, score=loss)
 
 
 def run(workspace: Workspace) -> None:
+    print_heading("Training", "dimsweep: time, peak, validation loss", "Beside", "Lead")
+    for processor, environment in PROCESSORS.items():
+        if workspace.wants(name := f"one autoencoder as logged, {processor}, beside Lightning"):
+            rounds = [
+                (logged(workspace, *DIMSWEEP, **environment), plain(workspace, **environment))
+                for _ in range(REPEATS)
+            ]
+            print_pair(name, *(middle(list(runs)) for runs in zip(*rounds, strict=True)))
+    # It is used only with AVX-512. Elsewhere both sides run the same code.
+    if workspace.wants(name := "one autoencoder with oneDNN's products, beside torch's own"):
+        print_pair(name, logged(workspace, *DIMSWEEP), logged(workspace, "-c", WITHOUT_ONEDNN))
+    if workspace.wants("ordered"):
+        print(f"\n{python('-m', 'benchmarks.ordered', folder=workspace.folder).output}")
+    print()
     print_heading("Sweep", "dimsweep: time, peak, mean test F1", "Beside", "Lead")
     if workspace.wants("tutorial"):
         overrides = (

@@ -7,6 +7,7 @@ validation loss after every epoch. The loss printed is the validation MSE of pix
 """
 
 import argparse
+import json
 from dataclasses import dataclass
 from itertools import product
 from time import perf_counter
@@ -22,7 +23,7 @@ from dimsweep.data.builtin.fashion_mnist import load_fashion_mnist
 from dimsweep.data.splits.split import split_rows
 from dimsweep.estimator import Context
 from dimsweep.networks.device import resolve
-from dimsweep.networks.learner import Plan
+from dimsweep.networks.learner import Recipe
 from dimsweep.reducers.autoencoders.dense import Autoencoder
 
 BATCH_SIZE = 256
@@ -67,7 +68,7 @@ class PlainAutoencoder(LightningModule):
     def configure_optimizers(self) -> dict[str, object]:
         optimizer = torch.optim.Adam(self.parameters(), lr=self.lr)
         steps = int(self.trainer.estimated_stepping_batches)
-        shares = Plan(epochs=1, batch_size=BATCH_SIZE, lr=1.0, patience=1).rates(0, steps).tolist()
+        shares = Recipe(1, BATCH_SIZE, lr=1.0, patience=None).rates(0, steps).tolist()
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: shares[step % steps])
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
@@ -84,7 +85,7 @@ def train_plain(
 ) -> tuple[PlainAutoencoder, float]:
     """Train on (input, pixels in 0..1) pairs. Return the network and its last validation loss."""
     torch.manual_seed(0)
-    place = resolve(device)
+    place = resolve(device).device
     network = PlainAutoencoder(train.tensors[0].shape[1], width, activation, lr)
     trainer = Trainer(
         accelerator=place.type,
@@ -121,7 +122,9 @@ def time_dimsweep(
     """Seconds for all the networks, and each one's loss."""
     train, validation = images.standardised(images.train), images.standardised(images.validation)
     bounds = images.standardised(np.float32(0)), images.standardised(np.float32(1))
-    context = Context(validation, target_range=bounds, image_shape=(28, 28), device=device)
+    context = Context(
+        validation=validation, target_range=bounds, image_shape=(28, 28), device=device
+    )
     reducers = [
         Autoencoder(k=k, activation=name, epochs=epochs, patience=epochs, batch_size=BATCH_SIZE)
         for k, name in networks
@@ -137,8 +140,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N")
     parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--plain", action="store_true", help="only one plain network, as JSON")
     options = parser.parse_args()
     images, sides = Images.load(), {"dimsweep": time_dimsweep, "Lightning": time_plain}
+    if options.plain:
+        time_plain(images, ONE, 1, options.device)  # its late imports are not timed either
+        seconds, (loss,) = time_plain(images, ONE, options.epochs, options.device)
+        print(json.dumps([seconds, loss]))
+        return
     for measure in sides.values():
         measure(images, ONE, 1, options.device)  # pays for late imports and the device's start
     print(f"{resolve(options.device)}, {torch.get_num_threads()} threads, {options.epochs} epochs")

@@ -7,10 +7,10 @@ from torch import nn
 
 from dimsweep.inference.linear import Scaling
 from dimsweep.inference.network import ACTIVATIONS, Convolution, through
+from dimsweep.networks import products
 from dimsweep.networks.groups import train
 from dimsweep.networks.learner import Learner, Recipe
 from dimsweep.networks.optimizer import StackOptimizer
-from dimsweep.networks.products import affine
 from dimsweep.networks.stack import Stack
 from dimsweep.networks.tasks import Examples, Labelling, Rebuilding
 from dimsweep.reducers.autoencoders.starting_weights import dense_layers
@@ -51,12 +51,16 @@ def test_convolutions_match_numpy_for_any_image_shape(source):
 
 
 @pytest.mark.parametrize("shape", [(1, 300, 40), (3, 40, 300)])
-def test_large_products_have_the_gradients_of_baddbmm(shape):
+def test_onednn_is_there_and_has_the_gradients_of_baddbmm(shape, monkeypatch):
+    """It fails on any CPU once torch drops the private operator, or changes what it computes."""
+    if not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
+    monkeypatch.setattr(products, "HAS_ONEDNN", True)
     networks, inputs, units = shape
     generator = torch.Generator().manual_seed(0)
     shapes = [(networks, 256, inputs), (networks, inputs, units), (networks, units)]
     x, w, b = (torch.randn(s, generator=generator, requires_grad=True) for s in shapes)
-    ours, theirs = affine(x, w, b), torch.baddbmm(b[:, None], x, w)
+    ours, theirs = products.affine(x, w, b), torch.baddbmm(b[:, None], x, w)
     torch.testing.assert_close(
         [ours, *torch.autograd.grad(ours.sin().sum(), [x, w, b])],
         [theirs, *torch.autograd.grad(theirs.sin().sum(), [x, w, b])],

@@ -1,6 +1,6 @@
 """Mini-batch training of several networks in one step. One network is a batch of one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -48,8 +48,10 @@ class Descent(PlacedModule):
         # Losses stay on the device until the epoch ends, so that no step waits for a GPU.
         self.losses = torch.zeros(len(self.coefficients), len(self.learners), device=self.place)
 
-    def training_step(self, batch: Minibatch, step: int) -> None:
-        self.losses[step] = (self.replayed or self._update)(self.coefficients[step], *batch)
+    def training_step(self, steps: Iterator[tuple[int, Minibatch]]) -> None:
+        update = self.replayed or self._update
+        for step, batch in steps:
+            self.losses[step] = update(self.coefficients[step], *batch)
 
     def _update(self, coefficients: Tensor, *parts: Tensor) -> Tensor:
         """One step on the parts of a minibatch. Returns each network's loss."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from dimsweep.networks.learner import Learner
 from dimsweep.networks.tasks import Examples
 
 SCORED_ROWS = 256  # at least so many go through at once where nothing is learnt
+# Lightning spends longer between two calls of `training_step` than a small network does on a step.
+STEPS_PER_CALL = 16
 
 
 class Minibatch(NamedTuple):
@@ -51,7 +54,8 @@ class DeviceRows:
 
 
 class Feed:
-    """Lightning's data loader: each pass over it is a newly shuffled epoch.
+    """Lightning's data loader: each pass over it is a newly shuffled epoch, in runs of
+    (step, minibatch). A minibatch is gathered only when its turn comes.
 
     A network gets the same batches as it would alone. One with fewer rows than the others has its
     batches padded, and may get none in the last steps.
@@ -66,16 +70,19 @@ class Feed:
         self._drawing = {learner: learner.random.spawn(1)[0] for learner in learners}
 
     def __len__(self) -> int:
-        return self._steps
+        return math.ceil(self._steps / STEPS_PER_CALL)
 
-    def __iter__(self) -> Iterator[Minibatch]:
+    def __iter__(self) -> Iterator[Iterator[tuple[int, Minibatch]]]:
         examples = [learner.task.training for learner in self._learners]
         orders = [each.random.permutation(len(each.task.training)) for each in self._learners]
         draws = None
         if is_disturbed(self._learners):
             pairs = zip(self._learners, orders, strict=True)
             draws = [self._drawing[each].integers(DRAWS, size=len(order)) for each, order in pairs]
-        yield from self._cut(examples, orders, draws, _batch_sizes(orders, self._batch_size))
+        sizes = _batch_sizes(orders, self._batch_size)
+        steps = enumerate(self._cut(examples, orders, draws, sizes))
+        for _ in range(len(self)):
+            yield islice(steps, STEPS_PER_CALL)
 
     def held_out(self) -> Iterator[tuple[Minibatch, Tensor]]:
         """The validation rows, with the (networks,) share of each network's that a batch holds."""
