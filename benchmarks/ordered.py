@@ -2,8 +2,8 @@
 
     python -m benchmarks.ordered [--seed 0]
 
-The six networks have the ordered one's layers, loss and schedule, and are fitted together as a sweep
-would fit them. The table has the test accuracy of logistic regression on centred pixels' codes.
+The six networks have the ordered one's layers, loss and schedule, and are fitted together as in a
+sweep. The table has the test accuracy of logistic regression on the codes of centred pixels.
 """
 
 import argparse
