@@ -102,6 +102,11 @@ class Project:
     def artifacts(self, run):
         return Path(self.client.download_artifacts(run.info.run_id, ""))
 
+    def model_folder(self, run):
+        """Where the run's logged model is, or was."""
+        model = run.data.tags["dimsweep.model"]
+        return self.artifacts(run).parents[1] / "models" / model / "artifacts"
+
     def write(self, name, text):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

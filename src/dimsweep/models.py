@@ -10,7 +10,7 @@ from dimsweep.inference.model import Model
 from dimsweep.selection.summary import summarise
 from dimsweep.text import without_passwords
 from dimsweep.tracking import lookup
-from dimsweep.tracking.artifacts import local_folder
+from dimsweep.tracking.artifacts import local_folder, model_location
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 
@@ -54,7 +54,7 @@ def _locate(store: Store, name: str) -> str:
             f"MLflow cannot load a model from a path that holds {code[0]}. Rename that folder "
             f"of {folder}; the store will follow."
         )
-    return str(folder / "model") if folder else run.model_uri
+    return model_location(store, run)
 
 
 def _winner(store: Store, sweep: Run, *, smallest: bool) -> Run:

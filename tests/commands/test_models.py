@@ -44,7 +44,7 @@ def logged(project):
 def test_every_way_of_naming_a_model_gives_the_logged_predictions(project, wine):
     wine.drop(columns="target").iloc[:, ::-1].to_csv("new.csv", index=False, sep=";")
     run, expected = best_run(project).info.run_id, logged(project)
-    folder = project.artifacts(best_run(project)) / "model"
+    folder = project.model_folder(best_run(project))
     for name in ("best", run, run[:8], f"runs:/{run}/model", "models:/wine@champion", folder):
         project.run("predict", name, "new.csv", "--output", "labels.parquet")
         found = pd.read_parquet("labels.parquet").set_index("row").predicted

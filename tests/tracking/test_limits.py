@@ -51,10 +51,10 @@ def test_keep_models_spares_a_model_that_was_registered_through_mlflow(project):
     project.sweep("reducer.k=2,3,20")
     runs = {run.data.metrics["k"]: run for run in project.runs()}
     project.client.create_registered_model("mine")
-    source, run_id = f"{runs[2].info.artifact_uri}/model", runs[2].info.run_id
+    source, run_id = project.model_folder(runs[2]).as_uri(), runs[2].info.run_id
     project.client.create_model_version("mine", source, run_id)
     project.sweep("reducer.k=2,3,20", "keep_models=1")
-    assert {k for k, run in runs.items() if (project.artifacts(run) / "model").exists()} == {2, 20}
+    assert {k for k, run in runs.items() if project.model_folder(run).exists()} == {2, 20}
 
 
 def test_keep_models_frees_the_disk_in_a_folder_named_like_a_url(new_project, monkeypatch):

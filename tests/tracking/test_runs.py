@@ -84,6 +84,8 @@ def test_every_model_gives_its_logged_predictions_without_dimsweep_or_torch(proj
         shutil.copytree(project.artifacts(run), tmp_path / run.info.run_id)
         for run in project.runs()
     ]
+    for run, folder in zip(project.runs(), folders, strict=True):
+        shutil.copytree(project.model_folder(run), folder / "model")
     assert not [path for folder in folders for path in folder.rglob("*.pkl")]
     command = [sys.executable, "-c", WITHOUT_DIMSWEEP, *folders]
     checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
@@ -180,4 +182,6 @@ def test_a_moved_or_copied_folder_keeps_working(new_project, carry, tmp_path, mo
     moved.finish(moved.start("predict", "models:/m@best", "x.npz"))
     assert sorted(old.rglob("*")) == before
     for run in moved.runs():
-        assert (moved.artifacts(run) / "model" / "MLmodel").is_relative_to(moved.folder)
+        assert moved.artifacts(run).is_relative_to(moved.folder)
+        model = moved.client.get_logged_model(run.data.tags["dimsweep.model"])
+        assert model.artifact_location.startswith(moved.folder.as_uri())

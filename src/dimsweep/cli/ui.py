@@ -1,24 +1,21 @@
 """`dimsweep ui`."""
 
-import os
 import signal
 import socket
-import subprocess
-import sys
-import tempfile
 import webbrowser
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from http.client import HTTPConnection, HTTPException
-from time import sleep
+from contextlib import suppress
+from threading import Thread
 
-import psutil
-
-from dimsweep.errors import InputError, StoreError
+from dimsweep.errors import InputError
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
+# A server's pages are not ours to add to, so there the reader has to make these choices.
+WHAT_TO_PRESS = """\
+To keep the columns and charts after a reload, press Views, then "Override saved view".
+If a page shows traces and no runs, press "Model training" at the top left.
+Charts draw 100 runs at first. For more, raise the page size below the table."""
 
 
 def main(arguments: list[str]) -> int:
@@ -31,69 +28,38 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--port", type=int, help=f"default: {USUAL_PORT}, or any free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the links")
     options = parser.parse_args(arguments)
-    from dimsweep.tracking import lookup
+    from dimsweep.tracking import lookup, ui_server, views
     from dimsweep.tracking.store import Store
-    from dimsweep.tracking.views import view_link
 
     store = Store()
     with store.explaining_errors():
         sweep = lookup.find_sweep(store, options.sweep)
+        views.supply_views(store, sweep)
 
-    def show(server: str) -> None:
-        table, charts = (view_link(server, sweep, view) for view in ("table", "charts"))
-        print(f"Leaderboard: {table}\nCharts:      {charts}", flush=True)
+    def show(server: str, advice: str) -> None:
+        table, charts = (views.view_link(server, sweep, view) for view in ("table", "charts"))
+        print(f"Leaderboard: {table}\nCharts:      {charts}")
+        print(f"Answer:      {views.run_link(server, sweep)}\n{advice}", flush=True)
         if not options.no_browser:
-            webbrowser.open(table)
+            # Aside, since a browser may keep its caller waiting until it is closed.
+            Thread(target=webbrowser.open, args=(table,), daemon=not store.is_server).start()
 
     if store.is_server:
-        show(store.address)
+        show(store.address, WHAT_TO_PRESS)
         return 0
-    port = _free_port(options.port)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), _server(store.uri, port) as server:
-        show(f"http://{HOST}:{port}")
-        print("Press Ctrl-C to stop.", flush=True)
-        return server.wait()
+    with (
+        _listener(options.port) as listener,
+        suppress(KeyboardInterrupt),
+        store.explaining_errors(),
+    ):
+        address = f"http://{HOST}:{listener.getsockname()[1]}"
+        ui_server.serve(store, listener, lambda: show(address, "Press Ctrl-C to stop."))
     return 0
 
 
-def _free_port(wanted: int | None) -> int:
+def _listener(wanted: int | None) -> socket.socket:
     for port in [USUAL_PORT, 0] if wanted is None else [wanted]:
-        with suppress(OSError, OverflowError), socket.create_server((HOST, port)) as probe:
-            return int(probe.getsockname()[1])
+        with suppress(OSError, OverflowError):
+            return socket.create_server((HOST, port))
     raise InputError(f"Port {wanted} is not free. Choose another with --port.")
-
-
-@contextmanager
-def _server(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
-    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
-    # In the environment, where other users cannot read a password in it.
-    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with tempfile.TemporaryFile() as log:
-        server = subprocess.Popen(
-            [*command, "--workers", "1"], env=os.environ | settings, stdout=log, stderr=log
-        )
-        try:
-            while not _answers(port):
-                if server.poll() is not None:
-                    log.seek(0)
-                    raise StoreError(
-                        f"The MLflow server did not start: {log.read().decode()[-400:]}"
-                    )
-                sleep(0.1)
-            yield server
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                parent = psutil.Process(server.pid)
-                for process in [*parent.children(recursive=True), parent]:
-                    with suppress(psutil.NoSuchProcess):
-                        process.terminate()
-            server.wait()
-
-
-def _answers(port: int) -> bool:
-    connection = HTTPConnection(HOST, port, timeout=5)
-    with suppress(OSError, HTTPException):
-        connection.request("GET", "/health")
-        return connection.getresponse().status == 200
-    return False

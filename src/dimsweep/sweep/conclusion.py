@@ -12,7 +12,7 @@ from dimsweep.selection.summary import Summary, summarise
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.sweep.planner import Planner, Point
 from dimsweep.text import markdown
-from dimsweep.tracking.artifacts import new_artifacts
+from dimsweep.tracking.artifacts import model_artifact_uri, new_artifacts
 from dimsweep.tracking.lookup import latest_sweep
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
@@ -81,9 +81,11 @@ def register(store: Store, run: Run, name_and_alias: str) -> str:
             raise
     versions = [v for v in client.search_model_versions(f"run_id = '{run.id}'") if v.name == name]
     log_batch(store, run, tags={Tag.REGISTERED: name})
-    source = f"{run.artifact_uri}/model"
+    source = model_artifact_uri(store, run)
     version = (
-        versions[0] if versions else client.create_model_version(name, source, run.id)
+        versions[0]
+        if versions
+        else client.create_model_version(name, source, run.id, model_id=run.tags[Tag.MODEL])
     ).version
     if not alias:
         return f"models:/{name}/{version}"

@@ -1,12 +1,9 @@
 """Reads and writes the MLflow store."""
 
 import os
-import warnings
 
 # No calls to the outside, and no chatter. A value that the user has set wins.
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-# `requests` hides this as it is imported, but a `catch_warnings` in another thread can undo that.
-warnings.filterwarnings("ignore", "SOCKS support in urllib3")

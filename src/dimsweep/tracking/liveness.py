@@ -13,9 +13,10 @@ from time import sleep, time
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dimsweep.digest import digest
+from dimsweep.tracking.entries import end_run
+from dimsweep.tracking.lookup import sweeps
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
-from dimsweep.tracking.trial_log import end_run
 
 HEARTBEAT_SECONDS = 20
 # Longer than MLflow's own retries, and than clocks are likely to disagree.
@@ -37,7 +38,8 @@ def _lives_elsewhere(store: Store, sweep: Run) -> bool:
 
 
 def sweeps_with_key(store: Store, key: str) -> list[Run]:
-    return store.runs(list(store.experiments().values()), {Tag.ROLE: "sweep", Tag.KEY: key})
+    experiments = list(store.experiments().values())
+    return store.runs_of_any_format(experiments, {Tag.ROLE: "sweep", Tag.KEY: key})
 
 
 @contextmanager
@@ -81,13 +83,19 @@ def heartbeat(store: Store, sweep: Run) -> Iterator[None]:
 def close_open_trials(store: Store, sweep: Run) -> None:
     for run in store.runs([sweep.experiment_id], {Tag.PARENT: sweep.id}):
         if run.status == "RUNNING":
+            if Tag.MODEL in run.tags:  # it stopped while it stored its model
+                store.writer.delete_model(run.tags[Tag.MODEL])
             end_run(store, run, "KILLED")
 
 
 def close_dead_sweeps(store: Store, held_key: str) -> None:
     """`held_key` is the caller's own, so no other process here can be running that sweep."""
-    for sweep in store.runs(list(store.experiments().values()), {Tag.ROLE: "sweep"}):
-        if sweep.status != "RUNNING" or _lives_elsewhere(store, sweep):
+    for sweep in sweeps(store):
+        if (
+            sweep.status != "RUNNING"
+            or sweep.is_from_newer_release
+            or _lives_elsewhere(store, sweep)
+        ):
             continue
         key = sweep.tags[Tag.KEY]
         lock = _lock(store, key)

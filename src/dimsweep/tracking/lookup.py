@@ -9,7 +9,7 @@ from dimsweep.tracking.store import Store
 
 def sweeps(store: Store) -> list[Run]:
     """The one whose command was run last comes last."""
-    found = store.runs(list(store.experiments().values()), {Tag.ROLE: "sweep"})
+    found = store.runs_of_any_format(list(store.experiments().values()), {Tag.ROLE: "sweep"})
     return sorted(found, key=lambda sweep: float(sweep.tags.get(Tag.OPENED, 0)))
 
 
@@ -30,33 +30,39 @@ def find_run(store: Store, name: str | None) -> Run:
             "folder where you ran it, or set MLFLOW_TRACKING_URI."
         )
     if name is None or name in ("latest", "best"):
-        return known[-1]
-    experiments = store.experiments()
-    found = []
-    if re.fullmatch(r"[0-9a-f]{4,32}", name):
-        found = [sweep for sweep in known if sweep.id.startswith(name)]
-        if not found and len(name) == 32:
-            found = [run for run in [store.run(name)] if run and Tag.ROLE in run.tags]
-        elif not found:
-            trials = store.runs(list(experiments.values()), {Tag.ROLE: "trial"})
-            found = [run for run in trials if run.id.startswith(name)]
-    elif name in experiments:
-        found = [sweep for sweep in known if sweep.experiment_id == experiments[name]][-1:]
+        found = known[-1:]
+    else:
+        # An experiment's whole name, such as `face` or `2024`, outranks the start of an id.
+        experiment = store.experiments().get(name)
+        found = [sweep for sweep in known if sweep.experiment_id == experiment][-1:]
+        found = found or _by_id(store, name, known)
+        if not found:
+            raise InputError(f"'{name}' is no run id or experiment. {_nearest(store, name, known)}")
     if len(found) > 1:
         raise InputError(f"Several runs have an id that starts with {name}. Give more of it.")
-    if not found:
-        used = {sweep.experiment_id for sweep in known}
-        names = [
-            "latest",
-            "best",
-            *(each for each, number in experiments.items() if number in used),
-        ]
-        raise InputError(f"'{name}' is no run id or experiment. {suggestion(name, names)}")
+    found[0].check_format()
     return found[0]
 
 
+def _by_id(store: Store, start: str, known: list[Run]) -> list[Run]:
+    if not re.fullmatch(r"[0-9a-f]{4,32}", start):
+        return []
+    if found := [sweep for sweep in known if sweep.id.startswith(start)]:
+        return found
+    if len(start) == 32:
+        return [run for run in [store.run(start)] if run and Tag.ROLE in run.tags]
+    trials = store.runs_of_any_format(list(store.experiments().values()), {Tag.ROLE: "trial"})
+    return [run for run in trials if run.id.startswith(start)]
+
+
+def _nearest(store: Store, name: str, known: list[Run]) -> str:
+    used = {sweep.experiment_id for sweep in known}
+    experiments = [each for each, number in store.experiments().items() if number in used]
+    return suggestion(name, ["latest", "best", *experiments])
+
+
 def find_sweep(store: Store, name: str | None) -> Run:
-    """A trial stands for the sweep that fitted it."""
+    """A trial stands for the latest sweep that used it."""
     run = find_run(store, name)
     return run if run.tags[Tag.ROLE] == "sweep" else find_run(store, run.tags[Tag.PARENT])
 

@@ -1,8 +1,13 @@
-"""Writes a model as an MLflow pyfunc that carries its own code."""
+"""Writes a model as an MLflow pyfunc that carries its own code.
 
+`log_model` would import MLflow, and load the model to find out what is known here already.
+"""
+
+import json
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,10 +17,14 @@ import numpy as np
 import yaml
 
 from dimsweep.digest import PACKAGE, source_digest
+from dimsweep.inference.front import Front
 from dimsweep.inference.model import FORMAT, Model
 from dimsweep.inference.step import save_step
+from dimsweep.tracking.writer import LoggedModel
 
 BASE_REQUIREMENTS = ("mlflow", "numpy", "pandas", "scikit-learn", "threadpoolctl")
+EXAMPLE = "input_example.json"
+_version = cache(version)
 
 
 @dataclass(frozen=True)
@@ -26,32 +35,43 @@ class Extras:
     requirements: frozenset[str] = frozenset()
 
 
-def write_model(model: Model, extras: Extras, run_id: str, folder: Path) -> None:
-    """Faster by far than `log_model`, which would load the model to find out the same things."""
-    from mlflow import models, pyfunc
-
+def write_model(
+    model: Model, extras: Extras, run_id: str, logged: LoggedModel, folder: Path
+) -> None:
     package, code = _inference_package()
+    example_info, example = _example(model.front)
+    description = {
+        "artifact_path": logged.artifact_uri,
+        "flavors": {
+            "python_function": {
+                "code": "code",
+                "data": "data",
+                "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
+                "loader_module": f"{package}.pyfunc",
+                "python_version": platform.python_version(),
+            }
+        },
+        "metadata": {"dimsweep_format": FORMAT},
+        "mlflow_version": _version("mlflow"),
+        "model_id": logged.id,
+        "model_uuid": logged.id,
+        "run_id": run_id,
+        "saved_input_example_info": {"artifact_path": EXAMPLE, **example_info},
+        "signature": _signature(model.classes),
+        "utc_time_created": f"{datetime.now(UTC):%F %T.%f}",
+    }
     files = {f"code/{name}": content for name, content in {**code, **extras.files}.items()}
-    for name, content in (files | _environment(extras.requirements)).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    (folder / "data").mkdir(exist_ok=True)
+    files |= _environment(extras.requirements)
+    files |= {EXAMPLE: json.dumps(example).encode(), "MLmodel": yaml_text(description).encode()}
+    for parent in {"data", *(name.rpartition("/")[0] for name in files)}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
     save_step(model, folder / "data")
-    description = models.Model(
-        artifact_path="model",
-        run_id=run_id,
-        signature=_signature(np.array(model.classes).dtype.kind),
-        metadata={"dimsweep_format": FORMAT},
-    )
-    pyfunc.add_to_model(
-        description,
-        loader_module=f"{package}.pyfunc",
-        data="data",
-        code="code",
-        conda_env="conda.yaml",
-        python_env="python_env.yaml",
-    )
-    description.save(str(folder / "MLmodel"))
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+
+def yaml_text(content: Any) -> str:
+    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 
 @cache
@@ -62,23 +82,41 @@ def _inference_package() -> tuple[str, dict[str, bytes]]:
     return name, {f"{name}/{source.name}": source.read_bytes() for source in sources}
 
 
-@cache
-def _signature(label_kind: str) -> Any:
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+def _signature(classes: list[Any]) -> dict[str, str | None]:
+    """No input schema, as MLflow would hold callers to one dtype. The model checks its input."""
+    label = {"b": "boolean", "i": "long", "f": "double"}.get(np.array(classes).dtype.kind, "string")
+    method = {"name": "method", "type": "string", "default": "predict", "shape": None}
+    return {
+        "inputs": None,
+        "outputs": json.dumps([{"type": label, "required": True}]),
+        "params": json.dumps([method]),
+    }
 
-    # No input schema: MLflow would hold callers to one dtype. The model checks its own input.
-    label = {"b": "boolean", "i": "long", "f": "double"}.get(label_kind, "string")
-    return ModelSignature(
-        outputs=Schema([ColSpec(label)]),
-        params=ParamSchema([ParamSpec("method", "string", "predict")]),
-    )
+
+def _example(front: Front) -> tuple[dict[str, str], Any]:
+    """MLflow's description of one row of input, and the row.
+
+    It holds the values that fill gaps, so that no model gives away a row of the user's data.
+    """
+    schema = front.schema
+    row: list[Any] = front.preparation.fill.round(4).tolist()
+    categories = dict(zip(schema.text_columns, schema.categories, strict=True))
+    for column in front.preparation.text_columns:
+        row[column] = next(iter(categories[schema.positions[column]]), "")
+    if schema.columns:
+        names = [schema.columns[position] for position in schema.positions]
+        return {"type": "dataframe", "pandas_orient": "split"}, {"columns": names, "data": [row]}
+    if schema.image_shape and len(row) == schema.width:
+        row = np.reshape(row, schema.image_shape).tolist()
+    if categories:
+        return {"type": "dataframe", "pandas_orient": "values"}, {"data": [row]}
+    return {"type": "ndarray", "format": "tf-serving"}, [row]
 
 
 @cache
 def _environment(extra: frozenset[str]) -> dict[str, bytes]:
     names = sorted({*BASE_REQUIREMENTS, *extra})
-    pins = [f"{name}=={version(name).split('+')[0]}" for name in names]
+    pins = [f"{name}=={_version(name).split('+')[0]}" for name in names]
     python = platform.python_version()
     conda = {
         "channels": ["conda-forge"],
@@ -91,6 +129,6 @@ def _environment(extra: frozenset[str]) -> dict[str, bytes]:
     }
     return {
         "requirements.txt": "".join(f"{pin}\n" for pin in pins).encode(),
-        "conda.yaml": yaml.safe_dump(conda).encode(),
-        "python_env.yaml": yaml.safe_dump(virtualenv).encode(),
+        "conda.yaml": yaml_text(conda).encode(),
+        "python_env.yaml": yaml_text(virtualenv).encode(),
     }

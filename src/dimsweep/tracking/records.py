@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from dimsweep.errors import StoreError
 from dimsweep.traits import Traits
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 
 
 class Tag:
@@ -34,7 +35,11 @@ class Tag:
     UNSTORABLE = "dimsweep.unstorable"  # why its model could not be stored
     REGISTERED = "dimsweep.registered"
     PARENT = "mlflow.parentRunId"
-    NOTE = "mlflow.note.content"
+    NOTE = "dimsweep.note"  # what a trial's check found, in words
+    MODEL = "dimsweep.model"  # the id of its logged model
+    DESCRIPTION = "mlflow.note.content"  # Markdown that the UI shows, and lets users edit
+    USER = "mlflow.user"
+    COLOUR = "mlflow.runColor"
     # On a sweep.
     COMMAND = "dimsweep.command"
     RANKING = "dimsweep.ranking"
@@ -49,6 +54,28 @@ class Tag:
     def member_of(sweep_id: str) -> str:
         """A sweep's members carry this tag, whichever sweep fitted them."""
         return f"dimsweep.sweep.{sweep_id}"
+
+    @staticmethod
+    def answer_of(sweep_id: str) -> str:
+        """On the runs that this sweep's answer names, such as "★ best"."""
+        return f"dimsweep.answer.{sweep_id[:8]}"
+
+    @staticmethod
+    def rank_in(sweep_id: str) -> str:
+        """A member's place in the UI's table of this sweep."""
+        return f"dimsweep.rank.{sweep_id[:8]}"
+
+    @staticmethod
+    def drawn_in(sweep_id: str) -> str:
+        """A member's place in the list beside the UI's charts of this sweep."""
+        return f"dimsweep.drawn.{sweep_id[:8]}"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    artifact_uri: str
+    tags: dict[str, str]
 
 
 @dataclass(eq=False)
@@ -98,6 +125,18 @@ class Run:
     @cached_property
     def traits(self) -> Traits:
         return Traits(**self.json_tag(Tag.TRAITS))
+
+    @property
+    def is_from_newer_release(self) -> bool:
+        return self.tags.get(Tag.FORMAT, FORMAT_VERSION) not in ("1", FORMAT_VERSION)
+
+    def check_format(self) -> None:
+        """Raise if this release might misread the run."""
+        if self.is_from_newer_release:
+            raise StoreError(
+                f"Run {self.id} was made by a newer dimsweep, in format {self.tags[Tag.FORMAT]}. "
+                "Upgrade dimsweep, or work in another experiment."
+            )
 
     def json_tag(self, tag: str) -> dict[str, Any]:
         return dict(json.loads(self.tags.get(tag, "{}")))

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -14,23 +13,29 @@ from dimsweep.digest import digest
 from dimsweep.disk import cache_folder
 from dimsweep.errors import InputError, StoreError, one_line
 from dimsweep.text import without_passwords
-from dimsweep.tracking.records import Run
+from dimsweep.tracking import format1, schema
+from dimsweep.tracking.records import Experiment, Run, Tag
+from dimsweep.tracking.sql_writer import SqlWriter
 from dimsweep.tracking.sqlite import HOME_TAG, SqliteFile
+from dimsweep.tracking.writer import ClientWriter, Writer, to_record
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 PAGE = 1000
+_DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
+_LIBRARIES = ("mlflow", "sqlalchemy", "alembic", "requests", "boto", "google", "azure")
 
 
 class Store:
+    """The MLflow store at `uri`: by default MLFLOW_TRACKING_URI, or else ./mlflow.db."""
+
     def __init__(self, uri: str | None = None) -> None:
         self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
         self.file: SqliteFile | None = None
         if self.uri.startswith("sqlite:///"):
             self.file = SqliteFile(Path(unquote(self.uri.removeprefix("sqlite:///").split("?")[0])))
-            self.uri = SqliteFile.uri_of(self.file.path)
-            self.file.follow_move()
+            self.uri = schema.sqlite_uri(self.file.path)
         elif "://" not in self.uri.removeprefix("file://") and self.uri != "databricks":
             raise InputError(
                 f"MLFLOW_TRACKING_URI={self.uri} is a folder, which MLflow no longer accepts. "
@@ -38,6 +43,20 @@ class Store:
             )
         self.address = without_passwords(self.uri)
         self.is_server = self.uri.startswith(("http://", "https://"))
+        if self.file:
+            with self.explaining_errors():
+                self._open_file(self.file)
+
+    def _open_file(self, file: SqliteFile) -> None:
+        if file.exists() and (revision := file.revision()) != schema.KNOWN_REVISION:
+            schema.check_revision(revision, self.address)
+        switched_on = os.environ.get("MLFLOW_ENABLE_WORKSPACES", "").lower() in ("true", "1")
+        if switched_on or file.has_workspaces():
+            raise StoreError(
+                f"Cannot use the store {self.address} with MLflow's workspaces. Unset "
+                "MLFLOW_ENABLE_WORKSPACES and use a store without any, or give a server's address."
+            )
+        file.follow_move()
 
     @cached_property
     def state(self) -> Path:
@@ -48,28 +67,41 @@ class Store:
 
     @cached_property
     def client(self) -> "MlflowClient":
+        """MLflow's own, for the runs and for the registry alike."""
         from mlflow import MlflowClient
 
         if self.file:
             self.file.create()
+            schema.check_revision(self.file.revision(), self.address)
         elif self.is_server:
-            self._knock()
+            self.knock(retries=4)
+        elif self.uri.startswith(_DATABASE_SERVERS):
+            with needing_packages(f"The store {self.address}"):
+                schema.check_database(self.uri, self.address)
         return MlflowClient(self.uri, self.uri)
 
-    def _knock(self) -> None:
-        """A wrong address is reported in seconds, where MLflow's retries would take minutes."""
+    @cached_property
+    def writer(self) -> Writer:
+        if self.file:
+            self.file.create()
+            if self.file.revision() == schema.KNOWN_REVISION:
+                return SqlWriter(self.file)
+        return ClientWriter(self.client)
+
+    def knock(self, retries: int) -> None:
+        """Raise within seconds if a server is silent, where MLflow's retries would take minutes."""
         from mlflow.utils.credentials import get_default_host_creds
         from mlflow.utils.rest_utils import http_request
 
-        credentials = get_default_host_creds(self.uri)
-        http_request(credentials, "/health", "GET", max_retries=4, backoff_factor=0.7, timeout=10)
+        host = get_default_host_creds(self.uri)
+        http_request(host, "/health", "GET", max_retries=retries, backoff_factor=0.7, timeout=10)
 
     @contextmanager
     def explaining_errors(self, cure: str = "") -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            foreign = type(error).__module__.startswith(("mlflow", "sqlalchemy", "requests"))
+            foreign = type(error).__module__.startswith(_LIBRARIES)
             failing = isinstance(error, OSError | sqlite3.Error)
             if not (foreign or failing) or isinstance(error, BrokenPipeError):
                 raise
@@ -78,6 +110,8 @@ class Store:
                 cause = "the disk is full"
             elif "Max retries exceeded" in str(error):
                 cause = "the server does not answer"
+            elif any(words in str(error) for words in ("is malformed", "is not a database")):
+                cause, cure = "its file is damaged", "Restore it from a copy, or move it away."
             message = f"Cannot use the store {self.address}: {cause.rstrip('.')}. {cure}"
             raise StoreError(message.strip()) from None
 
@@ -93,6 +127,12 @@ class Store:
     def experiments(self) -> dict[str, str]:
         return {name: number for name, number, active in self._experiments() if active}
 
+    def experiment(self, number: str) -> Experiment:
+        if self.file:
+            return self.file.experiment(number)
+        found = self.client.get_experiment(number)
+        return Experiment(number, found.artifact_location, dict(found.tags))
+
     def find_experiment(self, name: str) -> str | None:
         for other, number, active in self._experiments():
             if other == name and not active:
@@ -105,39 +145,40 @@ class Store:
         return None
 
     def check_writable(self, experiment: str) -> None:
-        """Raise a one-line error if a sweep could not be stored in this experiment."""
+        """Raise if the experiment was deleted. `SweepLog` checks the rest before its first run."""
         self.find_experiment(experiment)
 
     def open_experiment(self, name: str) -> str:
-        found = self.find_experiment(name)
-        if found is None:
-            found = self._create_experiment(name)
-        if self.file:  # MLflow makes `Default` itself, and it too must follow a move
-            experiment, home = self.client.get_experiment(found), self.file.artifacts.as_uri()
-            at_home = experiment.artifact_location.startswith(f"{home}/")
-            if at_home and HOME_TAG not in experiment.tags:
-                self.client.set_experiment_tag(found, HOME_TAG, home)
-        return found
-
-    def _create_experiment(self, name: str) -> str:
-        from mlflow.exceptions import MlflowException
-
-        client, location = self.client, None
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        if self.file:  # beside the database, wherever the command is run from
-            tags[HOME_TAG] = self.file.artifacts.as_uri()
-            location = f"{tags[HOME_TAG]}/{digest(name)[:8]}"
-        try:
-            return client.create_experiment(name, location, tags)
-        except MlflowException:
-            if (found := self.find_experiment(name)) is None:  # else another process was first
-                raise
-            return found
+        """The id of the experiment of that name, which is created if there is none."""
+        writer, home = self.writer, self.file.artifacts.as_uri() if self.file else None
+        if self.find_experiment(name) is None:
+            tags, location = {"mlflow.experimentKind": "custom_model_development"}, None
+            if home:  # beside the database, wherever the command is run from
+                tags[HOME_TAG], location = home, f"{home}/{digest(name)[:8]}"
+            writer.create_experiment(name, location, tags)
+        experiment = self.experiment(str(self.find_experiment(name)))
+        at_home = home and experiment.artifact_uri.startswith(f"{home}/")
+        # MLflow makes `Default` itself, and it too must follow a move.
+        if home and at_home and HOME_TAG not in experiment.tags:
+            writer.tag_experiment(experiment.id, HOME_TAG, home)
+        return experiment.id
 
     def runs(self, experiment_ids: list[str], tags: dict[str, str | None]) -> list[Run]:
-        """The undeleted runs that have these tags (None: with any value), oldest first."""
+        """The undeleted runs that have these tags (None: with any value), oldest first.
+
+        Raises a StoreError if a newer dimsweep made one of them.
+        """
+        runs = self.runs_of_any_format(experiment_ids, tags)
+        for run in runs:
+            run.check_format()
+        return runs
+
+    def runs_of_any_format(
+        self, experiment_ids: list[str], tags: dict[str, str | None]
+    ) -> list[Run]:
+        """For looking through a whole store, where a colleague's newer run must stop nothing."""
         runs = (self.file.runs if self.file else self.search_runs)(experiment_ids, tags)
-        return sorted(runs, key=lambda run: (run.start_time, run.id))
+        return sorted(map(_upgraded, runs), key=lambda run: (run.start_time, run.id))
 
     def search_runs(self, experiment_ids: list[str], tags: dict[str, str | None]) -> list[Run]:
         if not experiment_ids:
@@ -152,6 +193,13 @@ class Store:
         return list({run.info.run_id: to_record(run) for run in found}.values())
 
     def run(self, run_id: str) -> Run | None:
+        run = self.file.run(run_id) if self.file else self._get_run(run_id)
+        if run is None:
+            return None
+        run.check_format()
+        return _upgraded(run)
+
+    def _get_run(self, run_id: str) -> Run | None:
         from mlflow.exceptions import MlflowException
 
         with suppress(MlflowException):
@@ -159,14 +207,20 @@ class Store:
         return None
 
 
-def to_record(run: Any) -> Run:
-    info, data = run.info, run.data
-    return Run(
-        *(info.run_id, info.run_name, info.status, info.start_time),
-        *(str(info.experiment_id), info.artifact_uri, dict(data.params)),
-        {name: value for name, value in data.metrics.items() if not isnan(value)},
-        dict(data.tags),
-    )
+@contextmanager
+def needing_packages(subject: str) -> Iterator[None]:
+    """MLflow imports the driver of a database or of a cloud's storage only as it uses it."""
+    try:
+        yield
+    except ImportError as error:
+        package = error.name or one_line(error)
+        raise StoreError(f"{subject} needs the Python package {package}. Install it.") from None
+
+
+def _upgraded(run: Run) -> Run:
+    if run.tags.get(Tag.FORMAT) == "1":
+        format1.upgrade(run)
+    return run
 
 
 def _pages(search: Any, **query: Any) -> Iterator[Any]:
