@@ -1,7 +1,9 @@
 """scikit-learn's `SVC`, with the pairs of classes fitted side by side."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,19 +14,28 @@ from dimsweep.estimator import Classifier, Context, Findings, Shape
 from dimsweep.inference.neighbours import SupportVectors
 from dimsweep.inference.threads import in_threads
 from dimsweep.settings.classifiers import SVMSettings
+from dimsweep.traits import Traits
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid")
 # Below this, calling SVC once for each pair costs more than the threads win.
 MIN_PAIR_ROWS = 600
 # libsvm can run for hours on a linear kernel with unscaled codes. Such a fit is flagged instead.
 MAX_ITERATIONS = 10_000_000
+# Up to here the whole kernel matrix is small, and BLAS makes it far quicker than libsvm does.
+MAX_MATRIX_ROWS = 3000
 
 
 class SVM(SVMSettings, Classifier):
+    # scikit-learn's SVC is slow to import, and most sweeps never need it.
+    traits = Traits(batched=True, late_imports=("sklearn.svm",))
     step_: SupportVectors
 
     def choices(self) -> dict[str, list[Any]]:
-        return {"C": [0.1, 1.0, 10.0, 100.0]} if self.C == "auto" else {}
+        if self.C != "auto":
+            return {}
+        if self.kernel == "linear":  # it has no gamma, so its values grow with the columns
+            return {"C": [0.001, 0.01, 0.1, 1.0]}
+        return {"C": [0.1, 1.0, 10.0, 100.0]}
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         if self.C != "auto" and not 0 < self.C < np.inf:
@@ -43,24 +54,53 @@ class SVM(SVMSettings, Classifier):
         check_class_weight(self.class_weight)
         return {}
 
+    @classmethod
+    def fit_together(
+        cls,
+        classifiers: Sequence[Self],
+        sizes: Sequence[int],
+        X: Array,
+        labels: Array,
+        context: Context,
+    ) -> Iterator[int]:
+        """Classifiers that differ only in C or class weights share one kernel matrix."""
+        groups: dict[tuple[Any, ...], list[int]] = {}
+        for index, (each, size) in enumerate(zip(classifiers, sizes, strict=True)):
+            each.classes_, each.n_features_in_ = np.arange(labels.max() + 1), size
+            key = (size, each.kernel, each.gamma, each.degree, each.coef0)
+            groups.setdefault(key, []).append(index)
+        for (size, *_), indices in groups.items():
+            columns = X[:, :size]
+            kernel = classifiers[indices[0]]._kernel(columns)
+            matrix = _kernel_matrix(columns, **kernel)
+            for index in indices:
+                classifiers[index].step_ = classifiers[index]._solve(
+                    columns, labels, kernel, matrix
+                )
+                yield index
+
     def _fit(self, X: Array, labels: Array, context: Context) -> SupportVectors:
-        from sklearn.svm import SVC  # slow to import, and most sweeps never need it
+        kernel = self._kernel(X)
+        return self._solve(X, labels, kernel, _kernel_matrix(X, **kernel))
+
+    def _solve(
+        self, X: Array, labels: Array, kernel: dict[str, Any], matrix: Array | None
+    ) -> SupportVectors:
+        from sklearn.svm import SVC
 
         classes = len(self.classes_)
         weights = weigh_classes(self.class_weight, self.classes_, labels)
-        kernel: dict[str, Any] = {
-            "kernel": self.kernel,
-            "gamma": self._gamma(X),
-            "degree": self.degree,
-            "coef0": self.coef0,
-        }
         coefficients = np.zeros((classes - 1, len(X)))
 
         def fit_classes(chosen: tuple[int, ...]) -> Any:
             rows = np.flatnonzero(np.isin(labels, chosen))
             class_weight = {label: weights[label] for label in chosen}
-            svc = SVC(C=self.C, class_weight=class_weight, max_iter=MAX_ITERATIONS, **kernel)
-            svc.fit(X[rows], labels[rows])
+            solver = partial(SVC, C=self.C, class_weight=class_weight, max_iter=MAX_ITERATIONS)
+            if matrix is None:
+                svc = solver(**kernel).fit(X[rows], labels[rows])
+            else:
+                among = matrix if len(rows) == len(X) else matrix[np.ix_(rows, rows)]
+                svc = solver(kernel="precomputed").fit(among, labels[rows])
             support = rows[svc.support_]
             if len(chosen) > 2:
                 coefficients[:, support] = svc.dual_coef_
@@ -79,6 +119,14 @@ class SVM(SVMSettings, Classifier):
         intercepts = np.concatenate([intercept for intercept, _ in fits])
         return SupportVectors(X[support], counts, coefficients[:, support], intercepts, **kernel)
 
+    def _kernel(self, X: Array) -> dict[str, Any]:
+        return {
+            "kernel": self.kernel,
+            "gamma": self._gamma(X),
+            "degree": self.degree,
+            "coef0": self.coef0,
+        }
+
     def _gamma(self, X: Array) -> float:
         """One value for all pairs, as a single `SVC` would choose it."""
         if self.gamma == "scale":
@@ -94,3 +142,15 @@ class SVM(SVMSettings, Classifier):
             },
             warning=None if self.converged_ else "not converged",
         )
+
+
+def _kernel_matrix(X: Array, kernel: str, **settings: Any) -> Array | None:
+    """(rows, rows), or None if that is too large."""
+    from sklearn.metrics import pairwise_kernels
+
+    if len(X) > MAX_MATRIX_ROWS:
+        return None
+    rows = X.astype(np.float64)
+    if kernel == "rbf":  # distances ignore a shift, and lose fewer digits near the origin
+        rows -= rows.mean(axis=0)
+    return np.asarray(pairwise_kernels(rows, metric=kernel, filter_params=True, **settings))

@@ -1,5 +1,6 @@
 """Classifiers that compare a row with stored training rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,12 +25,21 @@ class SupportVectors(Predictor):
     coef0: float
 
     def predict(self, codes: Array) -> Array:
-        return in_blocks(self._vote, codes, len(self.counts) ** 2 + 4096)
+        return self._in_blocks(lambda rows: self._votes(self._margins(rows)).argmax(axis=1), codes)
+
+    def leanings(self, codes: Array) -> Array:
+        """scikit-learn's one-against-rest decision values; with two classes, (-value, value)."""
+        return self._in_blocks(self._lean, codes)
+
+    def _in_blocks(self, function: Callable[[Array], Array], codes: Array) -> Array:
+        return in_blocks(function, codes, len(self.counts) ** 2 + 4096)
 
     @cached_property
     def _centre(self) -> Array:
         # Distances ignore a shift, and lose fewer digits near the origin.
-        return np.asarray(self.vectors.mean(axis=0, dtype=np.float64) * (self.kernel == "rbf"))
+        if self.kernel == "rbf":
+            return np.asarray(self.vectors.mean(axis=0, dtype=np.float64))
+        return np.zeros(self.vectors.shape[1])
 
     @cached_property
     def _by_class(self) -> list[tuple[Array, Array]]:
@@ -53,37 +63,54 @@ class SupportVectors(Predictor):
             return np.asarray(np.tanh(products + self.coef0))
         return products
 
-    def _vote(self, codes: Array) -> Array:
+    def _margins(self, codes: Array) -> Array:
+        """(rows, pairs), above 0 where the first class of the pair wins."""
         rows = codes - self._centre
         if self.kernel == "rbf":  # one product then gives -gamma |row - vector|^2
             rows = np.column_stack([rows, np.ones(len(rows)), np.einsum("ij,ij->i", rows, rows)])
         sums = np.stack([self._kernel(rows @ part.T) @ w for part, w in self._by_class], axis=1)
+        first, second = np.triu_indices(len(self.counts), 1)
+        return np.asarray(sums[:, first, second - 1] + sums[:, second, first] + self.intercepts)
+
+    def _votes(self, margins: Array) -> Array:
+        return self._by_pair_member(margins > 0, margins <= 0)
+
+    def _by_pair_member(self, for_first: Array, for_second: Array) -> Array:
+        """Add what each pair gives its two classes, (rows, pairs), up to (rows, classes)."""
         classes = len(self.counts)
         first, second = np.triu_indices(classes, 1)
-        margins = sums[:, first, second - 1] + sums[:, second, first] + self.intercepts
-        winners = np.where(margins > 0, first, second) + classes * np.arange(len(rows))[:, None]
-        votes = np.bincount(winners.ravel(), minlength=classes * len(rows))
-        return np.asarray(votes.reshape(-1, classes).argmax(axis=1))
+        given = np.zeros((len(for_first), classes, classes))
+        given[:, first, second], given[:, second, first] = for_first, for_second
+        return np.asarray(given.sum(axis=2))
+
+    def _lean(self, codes: Array) -> Array:
+        margins = self._margins(codes)
+        sums = self._by_pair_member(margins, -margins)
+        if len(self.counts) == 2:
+            return sums
+        # The margins stay within a third of a vote, so that they only part classes that tie.
+        return np.asarray(self._votes(margins) + sums / (3 * (np.abs(sums) + 1)))
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours(Predictor):
-    """The training codes. scikit-learn's search over them is built from them when needed."""
+    """The training codes. scikit-learn's search over them is built on first use."""
 
     codes: Array  # (rows, k)
     labels: Array  # (rows,)
     n_neighbors: int
     weights: str
 
+    @cached_property
     def _search(self) -> Any:
         from sklearn.neighbors import KNeighborsClassifier
 
         search = KNeighborsClassifier(self.n_neighbors, weights=self.weights)
-        return search.fit(self.codes.astype(np.float64), self.labels)
+        return search.fit(self.codes.astype(np.float64, copy=False), self.labels)
 
     def predict(self, codes: Array) -> Array:
         return np.asarray(self.probabilities(codes).argmax(axis=1))
 
     def probabilities(self, codes: Array) -> Array:
         rows = np.ascontiguousarray(codes, dtype=np.float64)
-        return np.asarray(self._search().predict_proba(rows))
+        return np.asarray(self._search.predict_proba(rows))

@@ -92,5 +92,7 @@ def _line_search(
             length *= 3
         else:
             secant = short_slope / (short_slope - long_slope)
-            length = short + (long - short) * float(np.clip(secant, 0.05, 0.9))
+            # Far rows bend the slope sharply, and the secant alone would then creep up on the bend.
+            least = 0.35 if short else 0.1
+            length = short + (long - short) * float(np.clip(secant, least, 0.9))
     return best
