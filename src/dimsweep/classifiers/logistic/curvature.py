@@ -1,4 +1,4 @@
-"""Two approximations of the Hessian, each able to solve for a Newton step."""
+"""Three approximations of the Hessian, each able to solve for a Newton step."""
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -8,6 +8,7 @@ from dimsweep.classifiers.logistic.problem import Problem
 from dimsweep.inference.threads import in_threads
 
 MAX_CHOLESKY_UNKNOWNS = 8192  # 256 MB in float32
+MAX_BLOCK_CELLS = MAX_CHOLESKY_UNKNOWNS**2
 ROWS_PER_FEATURE = 12
 
 
@@ -31,6 +32,15 @@ def _sample(problem: Problem, weights: Array, size: int) -> Array:
 
 def _sample_size(problem: Problem) -> int:
     return min(problem.rows, max(500, ROWS_PER_FEATURE * problem.design.shape[1]))
+
+
+def _cost(problem: Problem, samples: int, factors: int, unknowns: int) -> float:
+    """How many iterations take as long as so many samples' products and Cholesky factors."""
+    width, classes = problem.design.shape[1], problem.classes
+    # In multiply-adds of a large matrix product; memory-bound passes count many times over.
+    sample = _sample_size(problem) * width * (width / 2 + 40) + 150 * problem.rows + 3e6
+    whole = samples * sample + factors * unknowns**2 * (unknowns / 6 + 150)
+    return float(whole / (problem.rows * (width * (2 * classes + 20) + 150 * classes) + 8e6))
 
 
 class Factored:
@@ -94,9 +104,13 @@ class Cholesky:
         # Shifting all classes at once has no curvature. No step goes that way, so any will do.
         feature = np.arange(width)
         hessian[feature, :, feature, :] += own[:, feature, feature].mean(axis=0)[:, None, None]
-        matrix = hessian.reshape(width * classes, -1)
+        return cls.of(hessian.reshape(width * classes, -1), np.repeat(problem.penalty, classes))
+
+    @classmethod
+    def of(cls, matrix: Array, penalty: Array) -> "Cholesky | None":
+        """Factor the loss's Hessian plus the penalty's, in place. None if rounding forbids it."""
         diagonal = matrix.diagonal() * (1 + 30 * np.finfo(matrix.dtype).eps)
-        np.fill_diagonal(matrix, diagonal + np.repeat(problem.penalty, classes))
+        np.fill_diagonal(matrix, diagonal + penalty)
         cholesky = lapack.get_lapack_funcs("potrf", [matrix])
         factor, failed = cholesky(matrix.T, lower=True, overwrite_a=True, clean=False)
         return None if failed else cls(factor)
@@ -107,15 +121,42 @@ class Cholesky:
         width, classes = problem.design.shape[1], problem.classes
         if width * classes > MAX_CHOLESKY_UNKNOWNS:
             return np.inf
-        # In multiply-adds of a large matrix product; memory-bound passes count many times over.
-        pair = _sample_size(problem) * width * (width / 2 + 40) + 150 * problem.rows + 3e6
-        whole = classes * (classes - 1) / 2 * pair + (width * classes) ** 2 * (
-            width * classes / 6 + 150
-        )
-        return float(whole / (problem.rows * (width * (2 * classes + 20) + 150 * classes) + 8e6))
+        return _cost(problem, classes * (classes - 1) // 2, 1, width * classes)
 
     def solve(self, gradient: Array) -> Array:
         triangular_solve = blas.get_blas_funcs("trsv", [self.factor])
         half = triangular_solve(self.factor, gradient.ravel(), lower=True)
         step = triangular_solve(self.factor, half, lower=True, trans=1)
         return np.asarray(step, dtype=np.float64).reshape(gradient.shape)
+
+
+class ByClass:
+    """The Hessian's block for each class. It misses how classes pull against one another, but has
+    a small part of the whole one's cost.
+    """
+
+    def __init__(self, blocks: list[Cholesky]) -> None:
+        self._blocks = blocks
+
+    @classmethod
+    def estimate(cls, problem: Problem, probabilities: Array) -> "ByClass | None":
+        def factor(own: Array) -> Cholesky | None:
+            doubts = (own * (1 - own) + 1e-12) * problem.shares
+            rows = _sample(problem, doubts, _sample_size(problem))
+            return Cholesky.of(rows.T @ rows, problem.penalty[:, 0])
+
+        blocks = [block for block in in_threads(factor, probabilities) if block]
+        return cls(blocks) if len(blocks) == problem.classes else None
+
+    @staticmethod
+    def cost(problem: Problem) -> float:
+        """How many iterations take as long as one `estimate`; infinite if it would not fit."""
+        width, classes = problem.design.shape[1], problem.classes
+        if classes * width**2 > MAX_BLOCK_CELLS:
+            return np.inf
+        return _cost(problem, classes, classes, width)
+
+    def solve(self, gradient: Array) -> Array:
+        pairs = zip(self._blocks, gradient.T, strict=True)
+        step = np.column_stack([block.solve(column) for block, column in pairs])
+        return np.asarray(step - step.mean(axis=1, keepdims=True))

@@ -15,6 +15,7 @@ from dimsweep.inference.threads import in_threads
 # cost more than the product itself.
 SMALL_PRODUCT = 900_000
 MIN_TILE_ROWS = 32
+SOFTENING = 15
 PART_CELLS = 1 << 22  # enough work to be worth handing to another thread
 
 
@@ -88,14 +89,18 @@ class Problem:
         # A shift of all classes at once changes no probability; rounding must not drift that way.
         return np.asarray(gradient - gradient.mean(axis=1, keepdims=True))
 
-    def probabilities(self, point: Iterate) -> Array:
-        """(classes, rows)."""
+    def probabilities(self, point: Iterate, *, softened: bool = False) -> Array:
+        """(classes, rows). `softened` makes far rows less sure, for a Hessian that lasts longer.
 
-        def softmax(logits: Array) -> Array:
-            odds = np.exp((logits - logits.max(axis=0)).clip(LOWEST_LOGIT, 0))
-            return np.asarray(odds / odds.sum(axis=0))
-
-        return np.hstack(in_threads(softmax, point.logits))
+        A far row that is classed with certainty has no curvature now, but its logits move so fast
+        that one step can undo that.
+        """
+        logits = np.hstack(point.logits)
+        logits -= logits.max(axis=0)
+        if softened:
+            logits /= np.sqrt(1 + SOFTENING * np.maximum(self.leverage - self.leverage.mean(), 0))
+        odds = np.exp(logits.clip(LOWEST_LOGIT, 0, out=logits), out=logits)
+        return np.asarray(odds / odds.sum(axis=0))
 
 
 class _Part:

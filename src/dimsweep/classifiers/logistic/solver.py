@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.classifiers.logistic.curvature import Cholesky, Factored
+from dimsweep.classifiers.logistic.curvature import ByClass, Cholesky, Factored
 from dimsweep.classifiers.logistic.history import History
 from dimsweep.classifiers.logistic.problem import Iterate, Problem
 
@@ -27,48 +27,80 @@ def minimise(problem: Problem, start: Array, hessian: Cholesky | None, max_iter:
     point = problem.along(problem.origin(), start, problem.logits(start), 1.0)
     gradient = problem.gradient(point)
     history = History(gradient[None], MEMORY)
-    factored: Factored | None = None
     objectives = [point.objective]
-    # A dense estimate is bought once the iterations since the last have cost as much as it will.
-    price = max(2.0, Cholesky.cost(problem))
-    due = price if hessian is None else max(price, 16)
+    curvature = _Curvature(problem, hessian)
     for iteration in range(max_iter):
-        if iteration >= due:
-            hessian = None  # frees its memory first
-            hessian = Cholesky.estimate(problem, problem.probabilities(point))
-            due = iteration + max(price, iteration / 4)
+        if curvature.refresh(point, iteration):
             history = History(gradient[None], MEMORY)
-        if hessian is None and (factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0):
-            factored = factored or Factored(problem)
-            factored.update(problem.probabilities(point))
-        curvature = hessian or factored
-        assert curvature is not None
-        direction = _direction(gradient, history, curvature)
+        direction = curvature.direction(gradient, history)
         slope = float(np.vdot(gradient, direction))
         # The Newton decrement is only as good as the Hessian, so progress must have stalled too.
-        window = 2 if hessian else max(10, iteration // 5)
+        window = 2 if curvature.whole else max(10, iteration // 5)
         progress = objectives[-1 - window] - point.objective if iteration >= window else np.inf
         limit = TOLERANCE * point.objective
         if -slope / 2 <= limit and progress <= 10 * limit:
-            return Solution(point.weights, hessian, point.objective, iteration, True)
+            return Solution(point.weights, curvature.whole, point.objective, iteration, True)
         following = _line_search(problem, point, direction, slope)
         if following is None:  # rounding hides any further descent
             return Solution(
-                point.weights, hessian, point.objective, iteration, -slope <= 10 * limit
+                point.weights, curvature.whole, point.objective, iteration, -slope <= 10 * limit
             )
         new_gradient = problem.gradient(following)
         history.add((following.weights - point.weights)[None], (new_gradient - gradient)[None])
         point, gradient = following, new_gradient
         objectives.append(point.objective)
-    return Solution(point.weights, hessian, point.objective, max_iter, False)
+    return Solution(point.weights, curvature.whole, point.objective, max_iter, False)
 
 
-def _direction(gradient: Array, history: History, curvature: Cholesky | Factored) -> Array:
-    scale = 1.0
-    if isinstance(curvature, Factored):  # it has the shape of the Hessian, but not the size
-        scale = float(history.scale(lambda change: curvature.solve(change[0])[None])[0])
-    step: Array = history.solve(gradient[None], lambda rest: curvature.solve(rest[0])[None] * scale)
-    return np.asarray(-step[0])
+class _Curvature:
+    """The best estimate of the Hessian that has been worth its cost so far.
+
+    A dearer one is bought once the iterations since the last have cost as much as it will.
+    """
+
+    def __init__(self, problem: Problem, whole: Cholesky | None) -> None:
+        self._problem, self.whole = problem, whole
+        self._by_class: ByClass | None = None
+        self._factored: Factored | None = None
+        self._whole_price = max(2.0, Cholesky.cost(problem))
+        self._whole_due = self._whole_price if whole is None else max(self._whole_price, 16)
+        self._by_class_price = max(4.0, ByClass.cost(problem))
+        self._by_class_due = np.inf
+        if self._whole_price > 4 * self._by_class_price:
+            self._by_class_due = self._by_class_price
+
+    def refresh(self, point: Iterate, iteration: int) -> bool:
+        """Estimate again if that is due, and say whether the earlier steps should be forgotten."""
+        problem, bought_whole = self._problem, iteration >= self._whole_due
+        if bought_whole:
+            self.whole = None  # frees its memory first
+            # The stopping test trusts this one, and softening would make it stop too soon.
+            self.whole = Cholesky.estimate(problem, problem.probabilities(point))
+            self._whole_due = iteration + max(self._whole_price, iteration / 4)
+        if self.whole:
+            return bought_whole
+        if iteration >= self._by_class_due:
+            self._by_class = None
+            self._by_class = ByClass.estimate(problem, problem.probabilities(point, softened=True))
+            self._by_class_due = iteration + max(2 * self._by_class_price, 2 * iteration)
+        if self._by_class is None and (
+            self._factored is None or iteration % FACTORED_UPDATE_INTERVAL == 0
+        ):
+            self._factored = self._factored or Factored(problem)
+            self._factored.update(problem.probabilities(point, softened=True))
+        return False
+
+    def direction(self, gradient: Array, history: History) -> Array:
+        estimate = self.whole or self._by_class or self._factored
+        assert estimate
+
+        def precondition(vectors: Array) -> Array:
+            return estimate.solve(vectors[0])[None]
+
+        # The rougher estimates have the shape of the Hessian, but not its size.
+        scale = 1.0 if self.whole else history.scale(precondition)
+        steps = history.solve(-gradient[None], lambda rest: precondition(rest) * scale)
+        return np.asarray(steps[0])
 
 
 def _line_search(
@@ -92,7 +124,5 @@ def _line_search(
             length *= 3
         else:
             secant = short_slope / (short_slope - long_slope)
-            # Far rows bend the slope sharply, and the secant alone would then creep up on the bend.
-            least = 0.35 if short else 0.1
-            length = short + (long - short) * float(np.clip(secant, least, 0.9))
+            length = short + (long - short) * float(np.clip(secant, 0.05, 0.9))
     return best
