@@ -151,7 +151,7 @@ def _start(
 ) -> tuple[Array, Cholesky | None]:
     """The weights to start from, and the earlier Hessian where it fits this problem too."""
     size, classes = request.size, problem.classes
-    start = np.zeros((1 + size, classes))
+    start = np.zeros((problem.design.shape[1], classes))
     # After many columns are dropped, the old weights are a worse start than none.
     if earlier is None or not size <= earlier.request.size <= 2 * size:
         return start, None
