@@ -2,6 +2,7 @@
 overrides:
   - data=yale_b
   - data.seed=0:9
+  - data.validation=0.1
   - reducer.k=2,10
   - code_scaling=standard
   - classifier=svm

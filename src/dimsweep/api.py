@@ -8,10 +8,12 @@ import pandas as pd
 from dimsweep.config.composer import Composer
 from dimsweep.config.plan import make_plan
 from dimsweep.data.arrays import from_arrays
+from dimsweep.data.dataset import Source
 from dimsweep.errors import InputError
 from dimsweep.interpreter import tuned_interpreter
 from dimsweep.report.answer import sentences
 from dimsweep.report.formats import records
+from dimsweep.report.publishing import publish
 from dimsweep.report.tables import leaderboards
 from dimsweep.sweep.listener import Listener
 from dimsweep.sweep.run import Sweep
@@ -41,16 +43,24 @@ def run_sweep(
         raise InputError('Give each setting as text of its own: run_sweep(X, y, "reducer.k=2:9").')
     if any(text.startswith("data=") for text in overrides):
         raise InputError("run_sweep takes its data from X and y. Leave out data=.")
-    plan = make_plan(["data=arrays", *overrides], multirun=True, composer=Composer())
-    source = from_arrays(X, y, groups=groups, image_shape=image_shape, test=test)
-    sweep = Sweep(plan, _PrintingNotes(), source)
+
+    def load(**settings: Any) -> Source:
+        settings["image_shape"] = image_shape or settings["image_shape"]
+        return from_arrays(X, y, groups=groups, test=test, **settings)
+
+    command = f"dimsweep.run_sweep({', '.join(['X', 'y', *map(repr, overrides)])})"
+    plan = make_plan(
+        ["data=arrays", *overrides], multirun=True, composer=Composer(), command=command
+    )
+    sweep = Sweep(plan, _PrintingNotes(), load)
     if plan.settings.dry_run:
         return pd.DataFrame(sweep.preview(), columns=["name", "status"])
-    summary = sweep.run().summary
+    summary = sweep.run(publish).summary
+    best = summary.model_runs.get("best")
     frame = pd.DataFrame(records(leaderboards(summary)))
     frame.attrs = {
         "answer": " ".join(line for section in summary.sections for line in sentences(section)),
-        "best_model": summary.best_run and summary.best_run.model_uri,
+        "best_model": best and best.model_uri,
         "sweep_id": summary.sweep and summary.sweep.id,
     }
     return frame

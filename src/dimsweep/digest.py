@@ -9,11 +9,6 @@ from typing import Any
 import numpy as np
 
 PACKAGE = Path(__file__).parent
-# What computes a result. Readers are left out: what they produce has a fingerprint of its own.
-NUMERICAL_CODE = (
-    *("classifiers", "inference", "networks", "reducers", "trial"),
-    *("data/tables/preparation.py", "estimator.py", "scoring.py"),
-)
 
 
 def digest(*parts: Any) -> str:

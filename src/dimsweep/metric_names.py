@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 
-SCORES = ("f1_macro", "accuracy", "precision_macro", "recall_macro")
+SCORES = ("f1_macro", "accuracy", "precision_macro", "recall_macro", "balanced_accuracy", "roc_auc")
 RANKING_METRICS = (*(f"val/{score}" for score in SCORES), "val/reconstruction_mse")
-OBJECTIVES = (*RANKING_METRICS, "k", "fit_seconds")
+OBJECTIVES = (*RANKING_METRICS, "k", "code_bytes", "fit_seconds")
 
 _WORDS = {
     "f1_macro": "F1",
     "precision_macro": "precision",
     "recall_macro": "recall",
+    "balanced_accuracy": "balanced accuracy",
+    "roc_auc": "ROC AUC",
+    "code_bytes": "bytes",
     "reconstruction_mse": "MSE",
     "fit_seconds": "seconds",
 }

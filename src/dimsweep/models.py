@@ -63,7 +63,7 @@ def _winner(store: Store, sweep: Run, *, smallest: bool) -> Run:
         raise InputError(
             "That sweep has a winner for each of its datasets or splits. Give a run id."
         )
-    run = summary.smallest_run if smallest else summary.best_run
+    run = summary.run_named("smallest" if smallest else "best")
     if not run:
         raise InputError(f"No trial of the sweep '{sweep.name}' finished. Give another's id.")
     if summary.caution:

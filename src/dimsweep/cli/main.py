@@ -17,6 +17,7 @@ from dimsweep.interpreter import tuned_interpreter
 from dimsweep.text import printable, without_passwords
 
 COMMANDS = {
+    "find": "say how far a dataset can be compressed",
     "train": "fit one setting, or with -m sweep over many",
     "compare": "show runs as a table",
     "report": "write a sweep's HTML report and figures",
@@ -29,7 +30,7 @@ USAGE = "\n".join(
         "Find how far a labelled dataset can be compressed before classification suffers.\n",
         "usage: dimsweep COMMAND [--help]\n",
         *(f"  {name:<11}{purpose}" for name, purpose in COMMANDS.items()),
-        "\nTry: dimsweep train -m data=digits reducer.k=4:40:4",
+        "\nTry: dimsweep find digits",
     ]
 )
 

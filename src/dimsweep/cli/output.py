@@ -7,7 +7,7 @@ from textwrap import fill
 from dimsweep.report import tables
 from dimsweep.report.answer import sentences
 from dimsweep.report.plain_text import as_text
-from dimsweep.selection.summary import Summary
+from dimsweep.selection.summary import Section, Summary
 from dimsweep.text import printable
 from dimsweep.tracking.lookup import sweeps
 from dimsweep.tracking.store import Store
@@ -15,6 +15,23 @@ from dimsweep.tracking.store import Store
 
 def _width() -> int:
     return max(60, shutil.get_terminal_size().columns)
+
+
+def _answer(section: Section) -> str:
+    lines = (printable(sentence) for sentence in sentences(section))
+    return "\n".join(
+        fill(line, _width(), subsequent_indent="  ", break_on_hyphens=False) for line in lines
+    )
+
+
+def print_answers(summary: Summary) -> None:
+    """Without the tables."""
+    blocks = []
+    for section in summary.sections:
+        scored_on = printable(f"Scored on {section.board.label}:")
+        heading = f"{scored_on}\n" if len(summary.sections) > 1 else ""
+        blocks.append(heading + _answer(section))
+    print("\n\n".join(blocks))
 
 
 def print_summary(summary: Summary, boards: list[tables.Table], *, per_class: bool) -> None:
@@ -25,8 +42,7 @@ def print_summary(summary: Summary, boards: list[tables.Table], *, per_class: bo
     for section, board in zip(summary.sections, boards, strict=True):
         published = tables.published(section)[: None if per_class else 1]
         blocks += [as_text(table, width) for table in [board, *published]]
-        lines = (printable(sentence) for sentence in sentences(section))
-        blocks.append("\n".join(fill(line, width, subsequent_indent="  ") for line in lines))
+        blocks.append(_answer(section))
     if summary.caution:
         blocks.append(fill(summary.caution, width))
     print("\n\n".join(blocks))

@@ -1,5 +1,6 @@
 """`dimsweep train`."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 
 from omegaconf import OmegaConf
@@ -10,9 +11,11 @@ from dimsweep.config.plan import Plan, make_branches, make_plan
 from dimsweep.errors import InputError
 
 
-def _parse(arguments: list[str]) -> Namespace:
+def parse(arguments: list[str], command: str = "train") -> Namespace:
     """Hydra's flags, under Hydra's names."""
-    parser = ArgumentParser("dimsweep train", add_help=False, usage="%(prog)s [-m] [key=value ...]")
+    parser = ArgumentParser(
+        f"dimsweep {command}", add_help=False, usage="%(prog)s [-m] [key=value ...]"
+    )
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("-m", "--multirun", action="store_true")
@@ -26,7 +29,11 @@ def _parse(arguments: list[str]) -> Namespace:
 
 
 def main(arguments: list[str]) -> int:
-    options = _parse(arguments)
+    return train(parse(arguments), shlex.join(["dimsweep", "train", *arguments]), brief=False)
+
+
+def train(options: Namespace, command: str, *, brief: bool) -> int:
+    """`command` is what was typed. If `brief`, the answer comes without any table."""
     composer = Composer(options.config_dir, options.config_name)
     if options.help:
         print(train_help(composer, options.overrides))
@@ -34,11 +41,10 @@ def main(arguments: list[str]) -> int:
     if options.cfg:
         _print_configs(options, composer)
         return 0
-    flags = [f"--config-dir={folder}" for folder in options.config_dir]
-    flags += [f"--config-name={options.config_name}"] * (options.config_name != "train")
-    return _run(
-        make_plan(options.overrides, multirun=options.multirun, composer=composer, flags=flags)
+    plan = make_plan(
+        options.overrides, multirun=options.multirun, composer=composer, command=command
     )
+    return _run(plan, brief=brief)
 
 
 def _print_configs(options: Namespace, composer: Composer) -> None:
@@ -49,20 +55,21 @@ def _print_configs(options: Namespace, composer: Composer) -> None:
         if not OmegaConf.is_config(config):
             raise InputError(f"--package {options.package} is no section of the config.")
         swept = [axis.override.text for axis in (branch.axes | branch.repeats).values()]
-        heading = f"# swept: {' '.join(swept)}\n" * bool(swept)
+        heading = f"# swept: {' '.join(swept)}\n" if swept else ""
         documents.append(heading + OmegaConf.to_yaml(config, resolve=options.resolve))
     print("---\n".join(documents), end="")
 
 
-def _run(plan: Plan) -> int:
+def _run(plan: Plan, *, brief: bool) -> int:
     from dimsweep.cli.terminal import Terminal, print_outcome, print_preview
+    from dimsweep.report.publishing import publish
     from dimsweep.sweep.run import Sweep
 
-    with Terminal(plan.settings.search.metrics[0]) as terminal:
+    with Terminal(plan.settings.search.metrics[0], brief=brief) as terminal:
         sweep = Sweep(plan, terminal)
-        outcome = sweep.preview() if plan.settings.dry_run else sweep.run()
+        outcome = sweep.preview() if plan.settings.dry_run else sweep.run(publish)
     if isinstance(outcome, list):
         print_preview(outcome)
         return 0
     print_outcome(outcome, terminal, searched=plan.settings.search.adaptive)
-    return 1 if outcome.summary.failures or not outcome.summary.best_run else 0
+    return 1 if outcome.summary.failures or not outcome.summary.model_runs else 0

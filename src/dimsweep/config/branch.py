@@ -18,6 +18,9 @@ from dimsweep.settings.sweep import SweepSettings
 
 SWEEP_KEYS = tuple(setting.name for setting in fields(SweepSettings))
 REPEAT_KEYS = ("data.seed", "seed")
+CODE_SIZE, CODE_BITS = "reducer.k", "code_bits"
+# The axes that `auto` opens, each with the value to start from. The sweep chooses the others.
+AUTOMATIC_AXES: dict[str, list[int]] = {CODE_SIZE: [1], CODE_BITS: [32, 8, 4, 2, 1]}
 CODE_SIZE_ALIAS = "${.k}"
 _NODES: dict[type, Any] = {int: nodes.IntegerNode, float: nodes.FloatNode, bool: nodes.BooleanNode}
 _KINDS = {
@@ -41,6 +44,8 @@ class Branch:
     config: DictConfig
     axes: dict[str, Axis] = field(default_factory=dict)
     repeats: dict[str, Axis] = field(default_factory=dict)  # swept seeds
+    automatic: set[str] = field(default_factory=set)  # the axes whose values the sweep chooses
+    is_optional: bool = False  # a sweep file offers its reducer, if it suits the data
 
     @property
     def size(self) -> float:
@@ -48,7 +53,21 @@ class Branch:
         return prod(axis.domain.size for axis in self.axes.values())
 
     def settings(self) -> Iterator[dict[str, Any]]:
-        return _combinations(self.axes)
+        """Each combination of values. An automatic axis has only its first."""
+        firsts = {key: self.axes[key].domain.probes()[0] for key in self.automatic}
+        given = {key: axis for key, axis in self.axes.items() if key not in firsts}
+        return (values | firsts for values in _combinations(given))
+
+    def ends(self) -> list[dict[str, Any]]:
+        """Settings that can all be fitted only if every setting can."""
+        probes = {key: axis.domain.probes() for key, axis in self.axes.items()}
+        first = {key: values[0] for key, values in probes.items()}
+        given = (key for key in probes if key not in self.automatic)
+        return [first, *(first | {key: value} for key in given for value in probes[key][1:])]
+
+    def bound(self, key: str, domain: Domain) -> None:
+        """Give an automatic axis the values that it may take on this data."""
+        self.axes[key] = Axis(self.axes[key].override, domain)
 
     def repetitions(self) -> Iterator[dict[str, Any]]:
         return _combinations(self.repeats)
@@ -72,6 +91,11 @@ class Branch:
         key = self.target(override.key)
         if override.prefix == "~":
             self._delete(key)
+            return
+        if key in AUTOMATIC_AXES and override.value == "auto":
+            self._set(key, AUTOMATIC_AXES[key][0], override.text)
+            self.axes[key] = Axis(override, Choices(AUTOMATIC_AXES[key]))
+            self.automatic.add(key)
             return
         domain = self._domain(override, key)
         for value in reversed(domain.probes()):
@@ -130,7 +154,11 @@ class Branch:
             raise InputError(f"{text}: {one_line(error)}") from None
 
     def resolve(self, values: dict[str, Any]) -> dict[str, Any]:
-        """The config as plain data, with a value for each axis."""
+        """The config as plain data, with a value for each axis. Other values apply just once."""
+        once = {
+            key: OmegaConf.select(self.config, key)
+            for key in values.keys() - self.axes.keys() - self.repeats.keys()
+        }
         for key, value in values.items():
             self._set(key, value, f"{key}={value}")
         try:
@@ -139,6 +167,9 @@ class Branch:
             raise InputError(f"{error.full_key} needs a value. Add {error.full_key}=...") from None
         except OmegaConfBaseException as error:
             raise InputError(f"{error.full_key}: {one_line(error)}") from None
+        finally:
+            for key, value in once.items():
+                self._set(key, value, key)
         return dict(plain)
 
 

@@ -11,8 +11,9 @@ from dimsweep.metric_names import OBJECTIVES, RANKING_METRICS
 from dimsweep.settings.sweep import SweepSettings
 
 CHOICES = {
-    "scaling": ("standard", "center", "minmax", "none"),
+    "scaling": ("standard", "center", "common", "minmax", "none", "auto"),
     "code_scaling": ("none", "standard"),
+    "code_bits": ("32", "16", "8", "4", "2", "1"),
 }
 MAX_REPEATS = 1000
 _STORABLE = r"[^\x00\ud800-\udfff]"  # a character that every database takes
@@ -32,6 +33,9 @@ def check_settings(settings: SweepSettings) -> None:
             raise InputError(f"{key}={value} must be above 0.")
     if not 0 <= search.tolerance < 1:
         raise InputError(f"search.tolerance={search.tolerance} must be a score, such as 0.01.")
+    for key, allowed in (("reference", ("best", "none")), ("winner", ("best", "smallest"))):
+        if getattr(search, key) not in allowed:
+            raise InputError(f"search.{key}={getattr(search, key)} must be {' or '.join(allowed)}.")
     if settings.workers and settings.cluster:
         raise InputError("Give workers=N or cluster=ADDRESS, not both.")
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", settings.device):
@@ -100,7 +104,7 @@ def _check_values(branch: Branch) -> None:
         return axis.domain.probes() if axis else [branch.config[key]]
 
     for key, allowed in CHOICES.items():
-        for value in (value for value in values(key) if value not in allowed):
-            raise InputError(f"There is no {key} '{value}'. {suggestion(str(value), allowed)}")
-    for seed in (seed for seed in values("seed") if not 0 <= int(str(seed)) < 2**32):
-        raise InputError(f"seed={seed} must be from 0 to {2**32 - 1}.")
+        if unknown := [str(value) for value in values(key) if str(value) not in allowed]:
+            raise InputError(f"There is no {key} '{unknown[0]}'. {suggestion(unknown[0], allowed)}")
+    if unfit := [seed for seed in values("seed") if not 0 <= int(str(seed)) < 2**32]:
+        raise InputError(f"seed={unfit[0]} must be from 0 to {2**32 - 1}.")

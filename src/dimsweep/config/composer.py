@@ -57,7 +57,8 @@ class Composer:
         options = {
             group: name for group, name in choices if name and not group.startswith("hydra/")
         }
-        for group in {"data", "reducer", "classifier"} - options.keys():
+        if lacking := {"data", "reducer", "classifier"} - options.keys():
+            group = min(lacking)
             raise InputError(f"The config chooses no {group}. Add {group}=... to its defaults.")
         with open_dict(config):
             del config["hydra"]

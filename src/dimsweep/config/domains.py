@@ -67,3 +67,8 @@ class Interval:
 
 
 Domain = Choices | Steps | Interval
+
+
+def whole_numbers_to(limit: int) -> Steps:
+    """From 1, to be searched on a logarithmic scale."""
+    return Steps(Decimal(1), Decimal(1), limit, log=True)

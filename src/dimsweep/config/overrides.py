@@ -107,6 +107,12 @@ class Override:
         return Interval(low, high, log)
 
 
+def literally(key: str, text: str) -> str:
+    """An override that gives a setting this very text, whatever signs it holds."""
+    unresolved = re.sub(r"(\\*)\$\{", lambda match: f"{match[1] * 2}\\${{", text)
+    return f"{key}={types.QuotedString(unresolved, types.Quote.single).with_quotes()}"
+
+
 def _plain(item: Any) -> Any:
     if isinstance(item, types.QuotedString):
         return item.text

@@ -8,7 +8,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from dimsweep.config.branch import SWEEP_KEYS, Branch, flatten
+from dimsweep.config.branch import CODE_BITS, CODE_SIZE, SWEEP_KEYS, Branch, flatten
 from dimsweep.config.checks import check_branches, check_settings
 from dimsweep.config.composer import Composer
 from dimsweep.config.overrides import Override
@@ -24,35 +24,41 @@ class Plan:
     branches: list[Branch]
     settings: SweepSettings
     published: list[dict[str, Any]]
-    arguments: list[str]  # of `dimsweep train`
+    overrides: list[str]  # as they were typed
+    command: str  # that repeats it
 
     @property
     def name(self) -> str:
-        where_and_how = tuple(f"{key}=" for key in SWEEP_KEYS if key != "sweep")
-        words = (word for word in self.arguments if not word.startswith(("-", *where_and_how)))
-        return " ".join(words) or "defaults"
-
-    @property
-    def command(self) -> str:
-        return shlex.join(["dimsweep", "train", *self.arguments])
+        """What was asked for, without the data's name and without where and how to run."""
+        unsaid = tuple(f"{key}=" for key in ("data", "data.path", *SWEEP_KEYS) if key != "sweep")
+        return " ".join(text for text in self.overrides if not text.startswith(unsaid))
 
 
 def make_plan(
-    texts: Sequence[str], *, multirun: bool, composer: Composer, flags: Sequence[str] = ()
+    texts: Sequence[str], *, multirun: bool, composer: Composer, command: str | None = None
 ) -> Plan:
+    """`command` is what the user typed, if that was more than `dimsweep train` and these."""
     branches, file = make_branches(texts, multirun=multirun, composer=composer)
-    whole_sweep = [
+    first, *others = (
         {key: config[key] for key in SWEEP_KEYS} for config in (b.resolve({}) for b in branches)
-    ]
-    first = whole_sweep[0]
-    for key in (key for other in whole_sweep for key in first if other[key] != first[key]):
-        raise InputError(f"{key} describes the whole sweep. Move it from the arm to 'overrides'.")
-    for key in first["search"].keys() - Search.__annotations__.keys():
-        raise InputError(f"There is no search.{key}. {suggestion(key, Search.__annotations__)}")
+    )
+    if differing := [key for other in others for key in first if other[key] != first[key]]:
+        raise InputError(
+            f"{differing[0]} describes the whole sweep. Move it from the arm to 'overrides'."
+        )
+    known = Search.__annotations__
+    if unknown := sorted(first["search"].keys() - known.keys()):
+        raise InputError(f"There is no search.{unknown[0]}. {suggestion(unknown[0], known)}")
     settings = SweepSettings(**{**first, "search": Search(**first["search"])})
     check_settings(settings)
     check_branches(branches, adaptive=settings.search.adaptive)
-    return Plan(branches, settings, file.published, [*["-m"] * multirun, *flags, *texts])
+    if settings.search.adaptive:  # a search varies k itself, and leaves codes unrounded
+        for branch in branches:
+            if CODE_BITS in branch.automatic:
+                del branch.axes[CODE_BITS]
+                branch.automatic.remove(CODE_BITS)
+    command = command or shlex.join(["dimsweep", "train", *(["-m"] if multirun else []), *texts])
+    return Plan(branches, settings, file.published, list(texts), command)
 
 
 def make_branches(
@@ -71,17 +77,32 @@ def make_branches(
             lines = [line for line in lines if line.key not in SIZE_RULES]
         overrides = list({override.key: override for override in [*lines, *typed]}.values())
         values = [o for o in overrides if not _is_for_hydra(o) and not composer.options(o.key)]
-        for branch in _compose(arm, [o for o in overrides if o not in values], composer, multirun):
+        groups = [override for override in overrides if override not in values]
+        for branch in _compose(arm, groups, composer, multirun):
             used |= _apply(branch, values, multirun)
+            branch.is_optional = "reducer" not in typed_keys and CODE_SIZE in branch.automatic
             branches.append(branch)
+        is_last = arm == list(file.arms)[-1]
+        if is_last and _lacks_its_reference(branches):
+            groups = [*(o for o in groups if o.key != "reducer"), Override.read("reducer=none")]
+            others = [o for o in values if not o.key.startswith("reducer.")]
+            for branch in _compose(arm, groups, composer, multirun):
+                _apply(branch, others, multirun)
+                branches.insert(0, branch)
         # A file's settings may be left without an option, or outranked, by the command line.
         given |= {o for o in values if not o.from_file or not _displaced(o, typed_keys)}
-    for override in sorted(given - used, key=lambda override: override.text):
-        raise InputError(_why_unused(override, branches, composer))
+    if unused := sorted(given - used, key=lambda override: override.text):
+        raise InputError(_why_unused(unused[0], branches, composer))
     stated = {line.value for lines in file.arms.values() for line in lines if line.key == "data"}
     if stated and not stated & {branch.options["data"] for branch in branches}:
         file = replace(file, published=[])  # they were measured on other data
     return branches, file
+
+
+def _lacks_its_reference(branches: list[Branch]) -> bool:
+    """`search.reference=none` needs that reducer, whichever others were chosen."""
+    reference = OmegaConf.select(branches[0].config, "search.reference")
+    return reference == "none" and all(each.options["reducer"] != reference for each in branches)
 
 
 def _is_for_hydra(override: Override) -> bool:
@@ -106,8 +127,9 @@ def _compose(
             continue
         known = composer.options(override.key)
         chosen = override.options(known) or [override.value]
-        for name in (name for name in chosen if name not in known):
-            raise InputError(f"There is no {override.key} '{name}'. {suggestion(name, known)}")
+        if unknown := [name for name in chosen if name not in known]:
+            cure = suggestion(unknown[0], known)
+            raise InputError(f"There is no {override.key} '{unknown[0]}'. {cure}")
         if len(chosen) > 1 and not multirun:
             raise _needs_multirun(override)
         choices.append([f"{override.prefix}{override.key}={name}" for name in chosen])
@@ -126,8 +148,11 @@ def _apply(branch: Branch, overrides: list[Override], multirun: bool) -> set[Ove
             winners[branch.target(override.key)] = override
     for override in winners.values():
         branch.apply(override)
-    for axis in () if multirun else (branch.axes | branch.repeats).values():
-        raise _needs_multirun(axis.override)
+    swept = [
+        axis for key, axis in (branch.axes | branch.repeats).items() if key not in branch.automatic
+    ]
+    if swept and not multirun:
+        raise _needs_multirun(swept[0].override)
     return set(winners.values())
 
 

@@ -39,7 +39,8 @@ def read_sweep_file(name: str) -> SweepFile:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         content = {"overrides": content}
-    for section in content.keys() - set(SECTIONS):
+    if unknown := content.keys() - set(SECTIONS):
+        section = min(unknown)
         raise InputError(
             f"{path} has an unknown section '{section}'. {suggestion(section, SECTIONS)} "
             "Settings are list items under overrides, as in '- reducer.k=10:20'."

@@ -21,7 +21,7 @@ from dimsweep.errors import ClusterError, one_line
 from dimsweep.execution import worker
 from dimsweep.execution.jobs import Ended, Job, Send
 from dimsweep.text import without_passwords
-from dimsweep.trial.types import Stopped
+from dimsweep.trial.result import Stopped
 
 CONNECT_SECONDS = 5
 # Long enough for a nanny to restart its worker, or a batch system to start one.
@@ -84,6 +84,9 @@ class DaskExecutor:
                 f"'dask worker {self._address}', and repeat the command to resume."
             )
         return self._slots
+
+    def want(self, jobs: int) -> None:
+        pass
 
     def _lost(self) -> ClusterError:
         return ClusterError(

@@ -1,37 +1,45 @@
 """A piece of work, how a worker does it, and what it sends back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from threading import Lock
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Protocol
 
-from dimsweep.data.dataset import Dataset, Source, Split
+from dimsweep.data.dataset import Source
 from dimsweep.estimator import Epoch
-from dimsweep.trial.classify import fit_classifiers
-from dimsweep.trial.prepared import Prepared
-from dimsweep.trial.reduce import fit_reducers
-from dimsweep.trial.types import FittedReducer, Result, Stopped, Trial
+from dimsweep.trial.classify import Reducers, fit_classifiers
+from dimsweep.trial.fits import Fit, Fitted, FittedReducer
+from dimsweep.trial.prepared import Preparer
+from dimsweep.trial.reduce import Earlier, fit_reducers
+from dimsweep.trial.result import Stopped
+
+SEND_SECONDS = 0.2  # how long the outcomes of small fits may wait for one another
+ASK_SECONDS = 2.0  # how often a job asks whether a trial is still wanted
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Trials that share a source, a split and a scaling."""
+    """Fits on one source, whose reducers are of one class."""
 
     id: str
     source: str  # its fingerprint
-    split: Split
-    trials: list[Trial]
-    # Without these the job fits the trials' reducers. With them it fits their classifiers.
-    reducers: dict[str, FittedReducer] | None = None
-    earlier: Any = None
+    fits: list[Fit]
+    # Without these the job fits the reducers. With them it fits the classifiers.
+    reducers: Reducers | None = None
+    earlier: Earlier = field(default_factory=dict)
     prunable: bool = False  # so each epoch must wait for an answer
     alone: bool = False  # no other job may run beside it
 
 
 @dataclass(frozen=True)
 class Progress:
-    key: str
-    epoch: Epoch | None  # None: it is starting
+    key: str  # the trial's
+    epoch: Epoch | None  # None: it is being worked on
+
+
+@dataclass(frozen=True)
+class Done:
+    outcomes: list[Fitted | Stopped]
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Ended:
     killed: bool = False  # the crash took its workers with it
 
 
-Event = Progress | Result | Stopped | Ended
+Event = Progress | Done | Ended
 # Answers a `Progress` with whether to stop that trial. It is safe to call from any thread.
 Send = Callable[[Event], bool]
 
@@ -51,39 +59,65 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many jobs it runs at once. Raises ClusterError if it can run no more."""
 
+    def want(self, jobs: int) -> None:
+        """Hear how many jobs could run at once, if there were workers for them."""
+
     def submit(self, job: Job, source: Source) -> None: ...
 
     def close(self) -> None: ...
 
 
 class Workbench:
-    """Keeps the latest scaled dataset between jobs."""
+    """Runs jobs, and keeps the latest source's scaled rows between them."""
 
     def __init__(self) -> None:
-        self._lock = Lock()
-        self._held: dict[tuple[str, ...], Prepared] = {}
-
-    def _prepared(self, job: Job, source: Source) -> Prepared:
-        key = (job.source, job.split.fingerprint, job.trials[0].scaling)
-        with self._lock:
-            if key not in self._held:
-                self._held.clear()
-                self._held[key] = Prepared(Dataset(source, job.split), job.trials[0].scaling)
-            return self._held[key]
+        self._preparer: Preparer | None = None
 
     def run(self, job: Job, source: Source, send: Send) -> None:
-        def report(trial: Trial, epoch: Epoch | None) -> bool:
-            return send(Progress(trial.key, epoch))
-
-        prepared, reducers = self._prepared(job, source), []
+        preparer = self._preparer
+        if not preparer or preparer.source.fingerprint != job.source:
+            preparer = self._preparer = Preparer(source)
+        line, reducers = _Line(send), []
         outcomes = (
-            fit_reducers(job.trials, prepared, report, job.earlier)
+            fit_reducers(job.fits, preparer, line.monitor, job.earlier)
             if job.reducers is None
-            else fit_classifiers(job.trials, job.reducers, prepared, report)
+            else fit_classifiers(job.fits, job.reducers, preparer, line.monitor)
         )
         for outcome in outcomes:
             if isinstance(outcome, FittedReducer):
                 reducers.append(outcome)  # sent together, so that what they share is sent once
             else:
-                send(outcome)
+                line.add(outcome)
+        line.flush()
         send(Ended(job.id, reducers))
+
+
+class _Line:
+    """A job's line to the driver. A thousand small fits must not cost a thousand messages."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._unsent: list[Fitted | Stopped] = []
+        self._sent = monotonic()
+        self._asked: dict[str, float] = {}
+        self._stopped: set[str] = set()
+
+    def monitor(self, trial: str, epoch: Epoch | None) -> bool:
+        is_due = trial not in self._asked or monotonic() > self._asked[trial] + ASK_SECONDS
+        if trial not in self._stopped and (epoch or is_due):
+            self.flush()
+            self._asked[trial] = monotonic()
+            if self._send(Progress(trial, epoch)):
+                self._stopped.add(trial)
+        return trial in self._stopped
+
+    def add(self, outcome: Fitted | Stopped) -> None:
+        self._unsent.append(outcome)
+        may_end_trial = isinstance(outcome, Stopped) or outcome.product is not None
+        if may_end_trial or monotonic() > self._sent + SEND_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        unsent, self._unsent, self._sent = self._unsent, [], monotonic()
+        if unsent:
+            self._send(Done(unsent))

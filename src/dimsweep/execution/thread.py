@@ -8,7 +8,8 @@ from threading import Thread
 
 from dimsweep.data.dataset import Source
 from dimsweep.execution.jobs import Ended, Event, Job, Send, Workbench
-from dimsweep.trial.types import Stopped, Trial, has_trait, is_built_in
+from dimsweep.trial.course import Trial
+from dimsweep.trial.result import Stopped
 
 
 class _Closed(BaseException):
@@ -20,10 +21,10 @@ def import_libraries(trials: Iterable[Trial]) -> None:
     one package at once can each be handed half of it.
     """
     for trial in trials:
-        if has_trait(trial.reducer, "tunable"):
-            import_module("dimsweep.networks.groups")
-        if not (is_built_in(trial.reducer) and is_built_in(trial.classifier)):
-            import_module("skops.io")
+        candidate = trial.candidates[0]
+        for estimator in (candidate.reducer, candidate.classifier):
+            for module in estimator.traits.late_imports:
+                import_module(module)
 
 
 class ThreadExecutor:
@@ -35,6 +36,9 @@ class ThreadExecutor:
 
     def slots(self) -> int:
         return 1
+
+    def want(self, jobs: int) -> None:
+        pass
 
     def submit(self, job: Job, source: Source) -> None:
         self._jobs.put((job, source))

@@ -10,7 +10,7 @@ from distributed import Queue, WorkerPlugin, get_client, get_worker
 
 from dimsweep import __version__
 from dimsweep.data.dataset import Source
-from dimsweep.digest import NUMERICAL_CODE, source_digest
+from dimsweep.digest import source_digest
 from dimsweep.errors import ClusterError
 from dimsweep.execution.allocator import reusing_memory
 from dimsweep.interpreter import GC_THRESHOLDS
@@ -21,7 +21,7 @@ class _Abandoned(BaseException):
 
 
 def identity() -> str:
-    return f"dimsweep {__version__} (code {source_digest(*NUMERICAL_CODE, 'execution')[:8]})"
+    return f"dimsweep {__version__} (code {source_digest('.')[:8]})"
 
 
 def mismatch(address: str, theirs: str, ours: str) -> str:

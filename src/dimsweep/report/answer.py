@@ -1,131 +1,281 @@
-"""The answer, in sentences."""
+"""The recommendation, in sentences."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby
 
 from dimsweep.metric_names import on_test, title
-from dimsweep.selection.leaderboard import Row
-from dimsweep.selection.recommendation import Selection
-from dimsweep.selection.summary import Section
+from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.selection.leads import Lead
+from dimsweep.selection.recommendation import Pick, Recommendation
+from dimsweep.selection.summary import FEW_ROWS, Section
+from dimsweep.selection.uncertainty import interval
 from dimsweep.tracking.records import Tag
+from dimsweep.wording import counted, listed
 
 MAX_VERDICTS = 6
-
-
-def headline(section: Section) -> str:
-    """The whole answer in one sentence."""
-    board, selection = section.board, section.selection
-    if not selection:
-        return sentences(section)[0]
-    smallest, best = selection.smallest, selection.best
-    features = smallest.mean("data/features") or 0
-    metric = on_test(board.metric) if smallest.values(on_test(board.metric)) else board.metric
-    score = f"{title(metric)} {smallest.final.mean(metric):.3f}"
-    if smallest.is_baseline:
-        if len(board.ranked) == 1:
-            return f"With all {features:,.0f} features, the classifier scores {score}."
-        return (
-            f"No code is shown to be as good as all {features:,.0f} features, which score {score}."
-        )
-    size = f"{smallest.k:,.0f} number{'s' * (smallest.k != 1)} in place of {features:,.0f}"
-    if smallest is best:
-        lead = "The best setting, " if len(board.ranked) > 1 else "The setting "
-        return (
-            f"{lead}{_name(best)}{',' * (len(board.ranked) > 1)} keeps {size} and scores {score}."
-        )
-    return (
-        f"Keep {size}: {_name(smallest)} scores {score}, and on validation rows it is within "
-        f"{selection.tolerance:g} of the best setting, {_name(best)}."
-    )
+KIND_OPENINGS = {
+    Kind.LABEL_FREE: "Without labels",
+    Kind.SUPERVISED: "With labels",
+    Kind.FEATURES: "Original features",
+}
 
 
 def sentences(section: Section) -> list[str]:
-    board, selection = section.board, section.selection
-    lines = list(_verdicts(section))
+    """The answer, one line for each thing to know. The first can stand alone as its headline."""
+    board, answer = section.board, section.recommendation
     if not board.ranked:
-        return [*lines, "No trial finished with a result to rank."]
-    if not selection:
+        return ["No trial finished with a result to rank.", *_verdicts(section)]
+    if not answer:
         best = board.ranked[0]
-        return [
-            *lines,
-            f"Best: {_name(best)}, {title(board.metric)} {best.mean(board.metric):.4g}.",
-        ]
-    lines.append(
-        f"{'Best' if len(board.ranked) > 1 else 'Result'}: {_scores(section, selection.best)}"
-    )
-    if len({row.k for row in board.ranked}) > 1:
-        lines += _smallest(section, selection)
-    if selection.best.tuned_on_labels:
-        fair = (row for row in board.ranked if not row.tuned_on_labels and not row.is_baseline)
-        lines += [
-            f"Best code not tuned on labels: {_scores(section, row)}" for row in islice(fair, 1)
-        ]
-    if baseline := section.baseline:
-        lines.append(_against_baseline(section, selection.smallest, baseline))
+        score = f"{title(board.metric)} {best.mean(board.metric):.4g}"
+        return [f"Best: {_name(best)}, {score}.", *_verdicts(section)]
+    if not answer.smallest:
+        return [_no_better_than_guessing(section, answer)]
+    lines = [
+        _what_to_keep(section, answer, answer.smallest),
+        _what_to_expect(section, answer, answer.smallest),
+        *_losses(section, answer, answer.smallest),
+        *_other_kinds(section, answer, answer.smallest),
+        *_best_and_baseline(section, answer, answer.smallest),
+        *map(_contest, answer.leads),
+        *_range_advice(section, answer, answer.smallest),
+    ]
     if section.front:
         lines.append(f"Pareto front: {', '.join(map(_name, section.front))}.")
-    return lines
+    return [*lines, *_cautions(section), *_verdicts(section)]
+
+
+def next_command(section: Section, model: str = "smallest") -> str | None:
+    """What applies the recommended model, if there is one."""
+    smallest = section.recommendation and section.recommendation.smallest
+    if not smallest:
+        return None
+    new = section.dataset.get("example", "new.csv")
+    if smallest.row.is_code:
+        return f"dimsweep transform {model} {new} --output codes.parquet"
+    return f"dimsweep predict {model} {new} --output labels.csv"
 
 
 def _name(row: Row) -> str:
-    name = row.name.replace("none", "no reduction", 1) if row.is_baseline else row.name
-    return name + " (tuned on labels)" * row.tuned_on_labels
+    if row.is_baseline:
+        return row.name.replace(row.reducer, "no reduction", 1)
+    return f"{row.name} (tuned on labels)" if row.uses_labels else row.name
 
 
-def _verdicts(section: Section) -> Iterator[str]:
-    checked = [row for row in section.board.rows if row.tag_values(Tag.NOTE)]
-    # Settings that differ only in their classifier share one network, and so one verdict.
-    verdicts = {row.tag_values(Tag.NOTE)[0]: row for row in reversed(checked)}
-    for verdict, row in sorted(verdicts.items(), key=lambda item: item[1].k)[:MAX_VERDICTS]:
-        share = row.mean("equivalence/agreement")
-        yield verdict + ("" if share is None else f" {share:.2%} of predictions agree with PCA's.")
+def _method(row: Row) -> str:
+    """Its name without its size, which the sentence gives."""
+    return (
+        _name(row)
+        .replace(f" k={row.k:g}", "", 1)
+        .replace(" (tuned on labels)", ", tuned on labels")
+    )
+
+
+def _score_name(section: Section) -> str:
+    return title(section.ranking.score)
+
+
+def _all_features(row: Row) -> str:
+    if row.features == row.columns:
+        return f"{row.features:,}"
+    return f"{row.features:,} (encoded from {counted(row.columns, 'column')})"
+
+
+def _no_better_than_guessing(section: Section, answer: Recommendation) -> str:
+    tried, rows = len(section.board.ranked), answer.estimates[answer.best].rows
+    allowing = f", allowing for the {tried:,} settings tried" if tried > 1 else ""
+    return (
+        f"On {counted(rows, 'held-out row')} the scores are no better than guessing{allowing}. "
+        "No code is recommended."
+    )
+
+
+def _what_to_keep(section: Section, answer: Recommendation, smallest: Pick) -> str:
+    row = smallest.row
+    if not row.is_code:
+        if len(section.board.ranked) == 1 or not answer.trades:
+            return f"All {_all_features(row)} numbers are kept: no smaller code was tried."
+        which = "No code made without labels" if answer.by_kind else "No code"
+        return f"{which} is as good as all {_all_features(row)} numbers."
+    origin = (
+        "" if row.features == row.columns else f", encoded from {counted(row.columns, 'column')}"
+    )
+    noun = "features" if row.kind is Kind.FEATURES else "numbers"
+    size = f"{row.k:,.0f} of {row.features:,} {noun}{origin}"
+    if row.is_rounded:
+        size += f", in {counted(round(row.code_bytes), 'byte')} a row"
+    return f"Keep {size} ({_method(row)}): {_shrinkage(row)}."
+
+
+def _shrinkage(row: Row) -> str:
+    times = row.unrounded_input_bytes / row.code_bytes
+    if times <= 1:
+        return "no smaller than the input"
+    if times < 1.5:
+        return f"{1 - 1 / times:.0%} smaller"
+    return f"{times:.2g} times smaller" if times < 10 else f"{times:,.0f} times smaller"
+
+
+def _what_to_expect(section: Section, answer: Recommendation, smallest: Pick) -> str:
+    expected, reference = smallest.expected, answer.reference
+    span = "from one group: no interval"
+    if expected.has_interval:
+        span = f"95%: {expected.low:.3f} to {expected.high:.3f}"
+    text = f"Expect {_score_name(section)} {expected.value:.3f} on new rows ({span})."
+    if smallest.row.is_code and not reference.row.is_code:
+        text += f" All {reference.row.features:,} give {reference.expected.value:.3f}."
+    return text
+
+
+def _losses(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
+    if smallest.row is answer.reference.row:
+        if trade := next(iter(answer.trades.values()), None):
+            yield f"The best trade: {_offer(section, trade)}, a loss of {trade.loss.estimate:.3f}."
+    else:
+        loss, rows = smallest.loss, counted(answer.estimates[smallest.row].rows, "row")
+        against = " against the best" if answer.reference.row.is_code else ""
+        seen = f"The loss{against} is about {loss.estimate:.3f}"
+        if loss.estimate < 0.0005:
+            seen = f"No loss{against} is seen"
+        if loss.upper > answer.tolerance:
+            yield f"{seen}; {rows} can only show that it is under {min(loss.upper, 1):.3f}."
+        else:
+            yield f"{seen}; {rows} show that it is under {max(loss.upper, 0.001):.3f}."
+        if answer.shown and answer.shown not in (smallest.row, answer.reference.row):
+            yield f"Smallest code shown to lose under {answer.tolerance:g}: {_name(answer.shown)}."
+    if answer.gain:
+        yield f"Clearly better than no reduction: {_offer(section, answer.gain)}."
+
+
+def _offer(section: Section, pick: Pick) -> str:
+    row = pick.row
+    size = counted(round(row.k), "feature" if row.kind is Kind.FEATURES else "number")
+    method = _method(row).removesuffix(", tuned on labels")
+    return f"{size} ({method}), {_score_name(section)} {pick.expected.value:.3f}"
+
+
+def _other_kinds(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
+    said = next(iter(answer.trades), None) if smallest.row is answer.reference.row else None
+    for kind, opening in KIND_OPENINGS.items():
+        pick, trade = answer.by_kind.get(kind), answer.trades.get(kind)
+        if pick and pick.row is not smallest.row and kind is not Kind.LABEL_FREE:
+            yield f"{opening} ({kind.value}): {_offer(section, pick)}."
+        elif trade and kind is not said:
+            yield f"{opening}: none is as good. The best trade: {_offer(section, trade)}."
+    if fewest := answer.fewest_bytes:
+        row = fewest.row
+        yield (
+            f"The first can be stored in {counted(round(row.code_bytes), 'byte')} a row "
+            f"(smallest-bytes: code_bits={row.params['code_bits']}), with {_score_name(section)} "
+            f"{fewest.expected.value:.3f}: {_shrinkage(row)}."
+        )
+    elif section.ranking.rounds_last and any(row.is_rounded for row in answer.estimates):
+        size = counted(round(smallest.row.code_bytes), "byte")
+        yield f"The first takes {size} a row: with fewer bits it loses too much."
+
+
+def _best_and_baseline(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
+    if section.ranking.reference == "best":
+        opening = "Best" if len(section.board.ranked) > 1 else "Result"
+        yield f"{opening}: {_scores(section, answer.best)}"
+    baseline = answer.reference.row if not answer.reference.row.is_code else section.baseline
+    if not baseline or not smallest.row.is_code:
+        return
+    metric = section.board.metric
+    if baseline is not answer.reference.row:
+        changes = [
+            f"{title(each)} {ours - theirs:+.4f}"
+            for each in (metric, on_test(metric))
+            if (ours := smallest.row.mean(each)) is not None
+            and (theirs := baseline.mean(each)) is not None
+        ]
+        yield f"Against reducer=none, {_name(smallest.row)} changes {' and '.join(changes)}."
+    gains = (answer.best.mean(metric) or 0) > (baseline.mean(metric) or 0)
+    baselines = {row.params.get("classifier.C") for row in section.board.rows if row.is_baseline}
+    is_tuned = "classifier.C" in baseline.chosen or len(baselines) > 1
+    if gains and "classifier.C" in baseline.params and not is_tuned:
+        yield (
+            f"That baseline is untuned (C={baseline.params['classifier.C']}), so a code's gain "
+            "over it may not be real. 'dimsweep find' tunes both."
+        )
 
 
 def _scores(section: Section, row: Row) -> str:
     metric = section.board.metric
-    text = _name(row)
-    if (score := row.mean(metric)) is not None:
-        text += f", {title(metric)} {score:.4f}"
-    if row.values(on_test(metric)):
-        test = section.estimate(row.final, "test")
-        low, high = test.interval()
-        text += f", {title(on_test(metric))} {test.value:.4f}{' after refit' * bool(row.refitted)}"
-        known = len(test.influences) > 1
-        text += f" (95%: {low:.3f} to {high:.3f})" if known else " (from one group: no interval)"
+    text = f"{_name(row)}, {title(metric)} {row.mean(metric):.4f}"
+    if row.final.values(on_test(metric)):
+        test = interval(section.estimate(row.final, "test"))
+        text += f", {title(on_test(metric))} {test.value:.4f}"
+        if row.refitted:
+            text += " after refit"
+        if test.has_interval:
+            text += f" (95%: {test.low:.3f} to {test.high:.3f})"
     return f"{text}."
 
 
-def _smallest(section: Section, selection: Selection) -> Iterator[str]:
-    smallest, within = selection.smallest, f"within {selection.tolerance:g} of the best"
-    sizes = [row.k for row in section.board.ranked if not row.is_baseline]
-    if smallest is not selection.best:
-        yield f"Smallest code that is as good ({within}): {_scores(section, smallest)}"
-    elif smallest.k > min(sizes) and not selection.undecided:
-        yield f"Smallest code that is as good: the best itself. No smaller one is {within}."
-    else:
-        shown = "shown to be " * bool(selection.undecided)
-        yield f"Smallest code that is {shown}as good: the best itself."
-    if selection.undecided:
-        low, high = selection.undecided[0].k, selection.undecided[-1].k
-        which = f"k={low:g}" if low == high else f"some k from {low:g} to {high:g}"
-        folded = smallest.params.get("data.folds", "None") != "None"
-        folds = 5 if smallest.params.get("data.group", "None") == "None" else "N"
-        cure = "More rows" if folded else f"data.folds={folds} scores on more rows, which"
-        yield (
-            f"The data cannot tell whether {which} is {'also ' * (smallest is not selection.best)}"
-            f"{within}. {cure} may settle it, as may a wider search.tolerance."
+def _contest(leads: list[Lead]) -> str:
+    """Which reducer leads at which sizes."""
+
+    def outcome(lead: Lead) -> tuple[str, bool]:
+        return (
+            ("neither", False) if abs(lead.margin) < 5e-5 else (lead.leader.reducer, lead.is_shown)
         )
-    improvable = selection.estimates[smallest].value < 1 - selection.tolerance
-    if smallest.k == min(sizes) > 1:
-        yield f"k={smallest.k:g} is at the lower edge of the range: a smaller code may do too."
-    elif improvable and smallest.k == max(sizes) < (smallest.mean("data/features") or 0):
-        yield f"k={smallest.k:g} is at the upper edge of the range: a larger code may do better."
+
+    rivals = dict.fromkeys(row.reducer for lead in leads for row in (lead.leader, lead.runner_up))
+    clauses = []
+    for (leader, is_shown), run in groupby(leads, outcome):
+        first, *others = (_size(lead.leader) for lead in run)
+        sizes = f"{first} to {others[-1].removeprefix('k=')}" if others else first
+        if leader == "neither":
+            clauses.append(f"a tie at {sizes}")
+        else:
+            clauses.append(f"{leader} leads at {sizes} ({'shown' if is_shown else 'not shown'})")
+    if len(clauses) > 2 and not any(lead.is_shown for lead in leads):
+        clauses = ["the lead changes hands, and is not shown at any size"]
+    return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses)}."
 
 
-def _against_baseline(section: Section, row: Row, baseline: Row) -> str:
-    changes = [
-        f"{title(metric)} {ours - theirs:+.4f}"
-        for metric in (section.board.metric, on_test(section.board.metric))
-        if (ours := row.mean(metric)) is not None and (theirs := baseline.mean(metric)) is not None
+def _size(row: Row) -> str:
+    return f"k={row.k:g} in {row.code_bytes:g} bytes" if row.is_rounded else f"k={row.k:g}"
+
+
+def _range_advice(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
+    row = smallest.row
+    sizes = {other.k for other in section.board.ranked if not other.is_baseline}
+    if len(sizes) < 2:
+        return
+    widest = max(
+        (other for other in section.board.ranked if not other.is_baseline), key=lambda r: r.k
+    )
+    can_improve = (widest.mean(section.board.metric) or 0) < 1 - answer.tolerance
+    is_at_top = not row.is_code or (row is answer.reference.row and row.k == widest.k)
+    if row.is_code and row.k == min(sizes) > 1:
+        yield f"k={row.k:g} is at the lower edge of the range: a smaller code may do too."
+    elif is_at_top and can_improve and widest.k < widest.largest_k:
+        yield f"k={widest.k:g} is at the upper edge of the range: a larger code may do better."
+    is_unsure = smallest.loss.upper > answer.tolerance
+    if is_unsure and not row.is_folded and answer.estimates[row].rows < 1000:
+        yield "One small validation set judged this. data.folds=5 scores on every row."
+
+
+def _cautions(section: Section) -> Iterator[str]:
+    yield from section.dataset.get("cautions", ())
+    if rare := section.rare_classes:
+        which = "class" if len(rare) == 1 else "classes"
+        yield f"Too small to judge (under {FEW_ROWS} held-out rows): the {which} {listed(rare, 5)}."
+    yield from section.ranking.left_out
+
+
+def _verdicts(section: Section) -> Iterator[str]:
+    checked = [
+        row
+        for row in section.board.rows
+        if row.tag_values(Tag.NOTE) and row.values("equivalence/max_angle_deg")
     ]
-    return f"Against reducer=none, {_name(row)} changes {' and '.join(changes)}."
+    # Settings that differ only in their classifier share one network, and so one verdict.
+    verdicts = {row.tag_values(Tag.NOTE)[0]: row for row in reversed(checked)}
+    for verdict, row in sorted(verdicts.items(), key=lambda item: item[1].k)[:MAX_VERDICTS]:
+        text = f"The linear autoencoder ({row.name}): {verdict}"
+        if (share := row.mean("equivalence/agreement")) is not None:
+            text += f" {share:.2%} of predictions agree with PCA's."
+        yield text

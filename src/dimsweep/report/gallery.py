@@ -1,6 +1,7 @@
 """Chooses the figures that fit a sweep. To add one, write a function here and list it below."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import astuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,14 +12,14 @@ from dimsweep.metric_names import class_metrics, is_score, title
 from dimsweep.report.importance import setting_importance
 from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.summary import Section
-from dimsweep.tracking.artifacts import read_details
+from dimsweep.selection.uncertainty import interval
 
 Drawn = Iterator[tuple[str, Figure]]  # each with the stem of its file name
 MAX_MODELS = 6
 
 
 def _name(row: Row) -> str:
-    return row.name + " (tuned)" * row.tuned_on_labels
+    return row.name + " (tuned)" * row.uses_labels
 
 
 def _final_name(row: Row) -> str:
@@ -37,7 +38,7 @@ def _best_by_size(rows: list[Row], kind: Callable[[Row], str]) -> dict[str, list
 def _reducers(section: Section) -> list[Row]:
     """The best row of each arm or reducer, among those with a code of the reducer's own."""
     leaders = section.leaders(len(section.board.ranked))
-    rows = [row for row in leaders if not row.is_baseline and row.params["classifier"] != "softmax"]
+    rows = [row for row in leaders if not row.is_baseline and not row.runs[0].traits.tunes_encoder]
     distinct = {(row.params["reducer"], row.k): row for row in reversed(rows)}
     return [*reversed(distinct.values())][:MAX_MODELS] or [r for r in leaders if not r.is_baseline][
         :1
@@ -45,13 +46,13 @@ def _reducers(section: Section) -> list[Row]:
 
 
 def score_against_k(section: Section) -> Drawn:
-    metric, selection = section.board.metric, section.selection
+    metric, selection = section.board.metric, section.recommendation
     judged = [row for row in section.board.ranked if not selection or row in selection.estimates]
+    judged = [row for row in judged if not (section.ranking.rounds_last and row.is_rounded)]
 
     def pairing(row: Row) -> str:
         return (
-            f"{row.params['reducer']} + {row.params['classifier']}"
-            + " (tuned)" * row.tuned_on_labels
+            f"{row.params['reducer']} + {row.params['classifier']}" + " (tuned)" * row.uses_labels
         )
 
     series = [
@@ -59,13 +60,19 @@ def score_against_k(section: Section) -> Drawn:
             name,
             [row.k for row in rows],
             [row.mean(metric) or 0 for row in rows],
-            [selection.estimates[row].interval() for row in rows] if selection else None,
+            [astuple(interval(selection.estimates[row]))[1:] for row in rows]
+            if selection
+            else None,
         )
         for name, rows in _best_by_size(judged, pairing).items()
     ]
     if sum(len(one.sizes) for one in series) < 2:
         return
-    chosen = selection.smallest if selection and not selection.smallest.is_baseline else None
+    chosen = (
+        selection.smallest.row
+        if selection and selection.smallest and selection.smallest.row.is_code
+        else None
+    )
     baseline = next((row for row in judged if row.is_baseline), section.baseline)
     yield (
         "score_vs_k",
@@ -93,7 +100,10 @@ def error_against_k(section: Section) -> Drawn:
 
 def confusion_matrices(section: Section) -> Drawn:
     for number, row in enumerate(section.leaders(MAX_MODELS), 1):
-        runs = [read_details(section.store, run) for run in row.final.runs]
+        runs = [
+            section.evidence.details(run)
+            for run in (row.final if row.final.values("test/accuracy") else row).runs
+        ]
         split, classes = "test" if "test_rows" in runs[0] else "val", runs[0]["classes"].tolist()
         pairs = ((run[f"{split}_labels"], run[f"{split}_predicted"]) for run in runs)
         counts = np.sum([scoring.confusion(*pair, len(classes)) for pair in pairs], axis=0)
@@ -121,10 +131,14 @@ def class_scores(section: Section) -> Drawn:
 
 
 def principal_components(section: Section) -> Drawn:
-    rows = [row for row in section.board.ranked if row.params["reducer"] == "pca"]
+    rows = [
+        row
+        for row in section.board.ranked
+        if row.values("explained_variance") and "variance_shares" in section.details(row)
+    ]
     if not rows:
         return
-    smallest = section.selection and section.selection.smallest
+    smallest = section.models.get("smallest")
     row = smallest if smallest and smallest in rows else rows[0]
     details = section.details(row)
     yield "variance", codes.variance(details["variance_shares"], int(row.runs[0].metrics["k"]))
@@ -165,13 +179,13 @@ def training(section: Section) -> Drawn:
             "loss_curves",
             "curve_",
             "Reconstruction loss",
-            [r for r in rows if r.params.get("reducer.solver") != "exact"],
+            [r for r in rows if r.runs[0].traits.by_epochs],
         ),
         (
             "tuning_curves",
             "curve_tuning",
             "Loss while tuning on labels",
-            [r for r in rows if r.tuned_on_labels],
+            [r for r in rows if r.runs[0].traits.tunes_encoder],
         ),
     )
     for stem, key, heading, chosen in phases:
@@ -189,7 +203,7 @@ def equivalence(section: Section) -> Drawn:
 
 def search_course(section: Section) -> Drawn:
     board, metric = section.board, section.board.metric
-    if section.ranking["adaptive"]:
+    if section.ranking.adaptive:
         rows = sorted(board.rows, key=lambda row: section.place(row)["number"])
         values = np.array(
             [row.mean(metric) if row.outcome == "finished" else None for row in rows], float
@@ -201,7 +215,7 @@ def search_course(section: Section) -> Drawn:
         if shares := setting_importance(board):
             yield "importance", search.importance(shares)
     if section.front:
-        second = section.ranking["metrics"][1]
+        second = section.ranking.metrics[1]
         points, front = (
             np.array([(row.mean(second), row.mean(metric)) for row in rows], float)
             for rows in (board.ranked, section.front)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from dimsweep.figures.style import to_bytes
 from dimsweep.report import gallery, tables
-from dimsweep.report.answer import headline, sentences
+from dimsweep.report.answer import sentences
 from dimsweep.report.formats import as_csv, cells, is_numeric
 from dimsweep.selection.summary import Section, Summary
 from dimsweep.tracking.records import Tag
@@ -56,8 +56,8 @@ def render(summary: Summary) -> tuple[str, dict[str, bytes]]:
     sections = [
         {
             "label": section.board.label,
-            "headline": headline(section),
-            "sentences": sentences(section),
+            "headline": sentences(section)[0],
+            "sentences": sentences(section)[1:],
             "tables": [
                 _laid_out(table)
                 for table in (
@@ -83,7 +83,7 @@ def render(summary: Summary) -> tuple[str, dict[str, bytes]]:
         sweep_id=summary.sweep.id,
         command=summary.sweep.tags.get(Tag.COMMAND, ""),
         versions=summary.sweep.json_tag(Tag.VERSIONS),
-        best=summary.best_run,
+        best=summary.model_runs.get("best"),
     )
     return page, {stem: png for _, stem, png in drawn}
 

@@ -10,7 +10,7 @@ from dimsweep.selection.summary import Section, Summary
 from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted
 
-MARKS = {"*": "best", ">": "smallest code that is as good", "+": "as good as the best"}
+MARKS = {"*": "best", ">": "smallest code that is as good", "+": "as good"}
 
 
 @dataclass
@@ -46,6 +46,8 @@ def typed(text: str | None) -> Any:
 def value_of(row: Row, name: str) -> Any:
     if name == "k":
         return None if not isfinite(row.k) else int(row.k) if row.k % 1 == 0 else row.k
+    if name == "code_bytes":
+        return round(row.code_bytes) if isfinite(row.code_bytes) else None
     if name in row.params:
         return typed(row.params[name])
     if name.startswith("refit/"):
@@ -56,28 +58,26 @@ def value_of(row: Row, name: str) -> Any:
 
 def column(rows: list[Row], name: str, heading: str | None = None, **options: Any) -> Column:
     spreads = [row.spread(name) for row in rows] if any(len(row.runs) > 1 for row in rows) else []
-    varied = name not in ("k", "fit_seconds") and any(spread is not None for spread in spreads)
+    varied = name not in ("k", "code_bytes", "fit_seconds") and any(
+        spread is not None for spread in spreads
+    )
     values = [value_of(row, name) for row in rows]
     return Column(name, heading or title(name), values, spreads if varied else None, **options)
 
 
 def _mark(section: Section, row: Row) -> str:
-    selection = section.selection
-    if section.board.ranked and row is section.board.ranked[0]:
+    answer, models = section.recommendation, section.models
+    if row is models.get("best"):
         return "*"
-    return (
-        ""
-        if not selection or row not in selection.as_good
-        else ">"
-        if row is selection.smallest
-        else "+"
-    )
+    if row in models.values():
+        return ">"
+    return "+" if answer and row in answer.as_good else ""
 
 
 def _remarks(section: Section, row: Row) -> str:
     remarks = [
         *([row.outcome] if row.outcome != "finished" else []),
-        *["tuned on labels"] * row.tuned_on_labels,
+        *["tuned on labels"] * row.uses_labels,
         *row.tag_values(Tag.WARNING),
         *["equals PCA"] * (row.tag_values(Tag.VERDICT) == ["passed"]),
         *["Pareto"] * (row in section.front),
@@ -102,28 +102,32 @@ def setting_columns(section: Section, rows: list[Row]) -> list[Column]:
 
 def leaderboard(section: Section, rows: list[Row], chosen: list[Column] | None = None) -> Table:
     """`chosen` columns take the place of the usual settings and metrics."""
-    board, selection = section.board, section.selection
+    board, selection = section.board, section.recommendation
+    as_good = selection.as_good if selection else board.ranked[:1]
     marks = [_mark(section, row) for row in rows]
     ranks = {row: number for number, row in enumerate(board.ranked, 1)}
     flags = {
         "best": [mark == "*" for mark in marks],
-        "as_good": [bool(mark) for mark in marks],
-        "smallest": [selection is not None and row is selection.smallest for row in rows],
+        "as_good": [row in as_good for row in rows],
+        "smallest": [
+            selection is not None and row is section.models.get("smallest") for row in rows
+        ],
     }
     if chosen is None:
         metrics = [board.metric, on_test(board.metric), "test/accuracy"]
         metrics += [
             f"refit/{on_test(board.metric)}",
-            *section.ranking["metrics"][1:],
+            *section.ranking.metrics[1:],
             "fit_seconds",
         ]
         minor = {"test/accuracy", "fit_seconds"} - {
             on_test(board.metric),
-            *section.ranking["metrics"],
+            *section.ranking.metrics,
         }
         scores = [column(rows, m, is_minor=m in minor) for m in dict.fromkeys(metrics) if m != "k"]
         chosen = [
             *setting_columns(section, rows),
+            *([column(rows, "code_bytes")] if any(row.is_rounded for row in board.ranked) else []),
             *[column(rows, "n")] * (board.repeats > 1),
             *(score for score in scores if any(value is not None for value in score.values)),
         ]
@@ -142,7 +146,7 @@ def leaderboard(section: Section, rows: list[Row], chosen: list[Column] | None =
 
 
 def _accounting(section: Section, shown: list[Row]) -> list[str]:
-    board, selection, notes = section.board, section.selection, []
+    board, selection, notes = section.board, section.recommendation, []
     tally = board.tally
     if tally["finished"] != tally.total():
         parts = ", ".join(f"{number:,} {outcome}" for outcome, number in tally.most_common())
@@ -172,7 +176,7 @@ def pivot(section: Section, rows: list[Row], down: str, across: str, metric: str
     wanted, cells = set(rows), {}
     for row in reversed([row for row in section.board.ranked if row in wanted]):
         side = value_of(row, down)
-        side = f"{side} (tuned on labels)" if row.tuned_on_labels else side
+        side = f"{side} (tuned on labels)" if row.uses_labels else side
         cells[side, value_of(row, across)] = row
     sides, tops = (sorted({cell[n] for cell in cells}, key=sort_key) for n in (0, 1))
     columns = [Column(down, down.rpartition(".")[2], sides)]
@@ -196,7 +200,7 @@ def published(section: Section) -> list[Table]:
     for per_class in (False, True):
         lines = [
             (
-                row.name + " (tuned on labels)" * row.tuned_on_labels,
+                row.name + " (tuned on labels)" * row.uses_labels,
                 metric,
                 figure,
                 row.final.mean(metric),

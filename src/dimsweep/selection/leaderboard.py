@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 from itertools import permutations
 from math import fsum, inf
@@ -16,11 +17,22 @@ NOT_SETTINGS = {"seed", "data.seed", "data.fold", "refit"}
 OUTCOMES = ("failed", "pruned", "interrupted", "running", "finished")
 
 
+UNROUNDED_BYTES = 4
+
+
+class Kind(Enum):
+    """Codes that are a fair match for one another. Each value names the smallest one's model."""
+
+    LABEL_FREE = "smallest"
+    SUPERVISED = "smallest-supervised"
+    FEATURES = "smallest-features"
+
+
 @dataclass(eq=False)
 class Row:
     """One setting."""
 
-    runs: list[Run]  # one for each seed, split and fold
+    runs: list[Run]  # one for each seed and split
     refits: list[Run] = field(default_factory=list)
 
     @cached_property
@@ -29,7 +41,7 @@ class Row:
 
     @cached_property
     def name(self) -> str:
-        return re.sub(r" (data\.seed|seed|fold)=\d+", "", self.runs[0].name)
+        return self.runs[0].tags.get(Tag.SETTING_NAME, self.runs[0].name)
 
     @property
     def params(self) -> dict[str, str]:
@@ -41,13 +53,72 @@ class Row:
         stated = self.params.get("reducer.k", "")
         return size if size is not None else int(stated) if stated.isdigit() else inf
 
-    @property
-    def is_baseline(self) -> bool:
-        return self.params.get("reducer") == "none"
+    @cached_property
+    def code_bytes(self) -> float:
+        return self.mean("code_bytes") or UNROUNDED_BYTES * self.k
 
     @property
-    def tuned_on_labels(self) -> bool:
-        return Tag.TUNED in self.runs[0].tags
+    def columns(self) -> int:
+        return round(self.mean("data/features") or 0)
+
+    @property
+    def features(self) -> int:
+        """How many numbers a row has, once its text columns are encoded."""
+        return round(self.mean("data/encoded_features") or self.columns)
+
+    @property
+    def unrounded_input_bytes(self) -> int:
+        return UNROUNDED_BYTES * self.features
+
+    @property
+    def largest_k(self) -> int:
+        """The widest code of its reducer that would be smaller than the input."""
+        return int(self.runs[0].tags.get(Tag.LARGEST_K, self.features - 1))
+
+    @property
+    def reducer(self) -> str:
+        return self.params.get("reducer", "")
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.runs[0].traits.keeps_everything
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.code_bytes < UNROUNDED_BYTES * self.k
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it stores rows in any other way than as they are."""
+        return not self.is_baseline or self.is_rounded
+
+    @property
+    def uses_labels(self) -> bool:
+        return self.runs[0].traits.uses_labels
+
+    @property
+    def kind(self) -> Kind:
+        if self.runs[0].traits.picks_features:
+            return Kind.FEATURES
+        return Kind.SUPERVISED if self.uses_labels else Kind.LABEL_FREE
+
+    @property
+    def is_folded(self) -> bool:
+        return self.params.get("data.folds", "None") != "None"
+
+    @property
+    def chosen(self) -> list[str]:
+        """The params that each trial chose on its held-out rows."""
+        return self.runs[0].tags.get(Tag.CHOSEN, "").split()
+
+    @property
+    def around_reducer(self) -> dict[str, str]:
+        """What was asked of the scaling and the classifier."""
+        return {
+            key: "auto" if key in self.chosen else value
+            for key, value in self.params.items()
+            if key.partition(".")[0] in ("scaling", "code_scaling", "classifier")
+        }
 
     def values(self, metric: str) -> list[float]:
         return [run.metrics[metric] for run in self.runs if metric in run.metrics]
@@ -178,7 +249,7 @@ def _board(rows: list[Row], metric: str) -> Board:
     scores = {row: row.mean(metric) for row in rows if row.outcome == "finished"}
     # Rounded, so that the order of a sum cannot break a tie that the smaller code should win.
     order = {
-        row: (round(badness(metric, score), 12), row.k, row.name)
+        row: (round(badness(metric, score), 12), row.code_bytes, row.name)
         for row, score in scores.items()
         if score is not None
     }

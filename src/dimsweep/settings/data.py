@@ -9,10 +9,16 @@ from dimsweep.settings.reading import ReadingSettings, TableSettings
 @schema("digits")
 @dataclass(frozen=True, kw_only=True)
 class SplitSettings:
-    validation: float | None = setting(0.1, "share of the rows that are not test rows")
-    test: float | Auto = setting(0.2, "share of all rows, unless the data has its own test rows")
+    validation: float | None = setting(
+        None, "one split, with this share of the rows that are not test rows; null: 0.1, or folds"
+    )
+    test: float | Auto = setting(
+        0.2, "share of all rows, unless the data has its own; auto: none on small data"
+    )
     seed: int = setting(0, "draws the split")
-    folds: int | Auto | None = setting(None, "cross-validate over this many folds")
+    folds: int | Auto | None = setting(
+        "auto", "cross-validate; auto: 5 folds where one validation set would be too small"
+    )
 
 
 @schema("fashion_mnist")

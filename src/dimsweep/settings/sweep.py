@@ -56,7 +56,7 @@ class TrialSettings:
     classifier: Any = REQUIRED
     scaling: str = setting("standard", "standard, center, common, minmax, none or auto")
     code_scaling: str = setting("none", "of the code, alike for every reducer: none or standard")
-    code_bits: int = setting(32, "for each number of the code: 32, 16, 8, 4, 2 or 1")
+    code_bits: int = setting(32, "for each number of the code: 32, 16, 8, 4, 2, 1 or auto")
     share_bits: bool = setting(False, "spend the same bytes, but more bits on the wider numbers")
     seed: int = setting(0, "of initial weights; seed=0:4 repeats each setting five times")
 

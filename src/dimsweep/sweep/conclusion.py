@@ -1,93 +1,53 @@
-"""What follows the last trial: refits, the parent's report, and the registry."""
+"""What follows the last trial: refits, and the answer on the sweep's own run."""
 
 import shutil
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from time import time
 
 from dimsweep.digest import digest, source_digest
-from dimsweep.report.answer import sentences
-from dimsweep.selection.leaderboard import Row, make_boards
-from dimsweep.selection.summary import Summary, summarise
+from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.selection.summary import Section, Summary
 from dimsweep.sweep.ledger import Ledger
-from dimsweep.sweep.planner import Planner, Point
-from dimsweep.text import markdown
-from dimsweep.tracking.artifacts import model_artifact_uri, new_artifacts
+from dimsweep.tracking.artifacts import new_artifacts
+from dimsweep.tracking.entries import log_batch
 from dimsweep.tracking.lookup import latest_sweep
-from dimsweep.tracking.records import Run, Tag
-from dimsweep.tracking.store import Store
-from dimsweep.tracking.trial_log import log_batch
+from dimsweep.tracking.records import Tag
+
+# Writes the report into a folder, and returns the answer as Markdown.
+Publish = Callable[[Summary, Path], str]
 
 
-def point_of(row: Row, planner: Planner, ledger: Ledger, *, refit: bool = False) -> Point:
-    place = ledger.places[row.runs[0].tags[Tag.SETTING]]
-    return replace(planner.point(place["branch"], place["values"], refit=refit), arms=place["arms"])
+def rows_to_refit(section: Section, ledger: Ledger) -> list[Row]:
+    """The recommended codes, or else each arm's best."""
+    if section.ranking.winner == "smallest":
+        rows = [section.models.get(kind.value) for kind in Kind]
+        return list(dict.fromkeys(row for row in rows if row))
+    winners: dict[str, Row] = {}
+    for row in section.board.ranked:
+        for arm in ledger.places[row.runs[0].tags[Tag.SETTING]]["arms"]:
+            winners.setdefault(arm, row)
+    return list(dict.fromkeys(winners.values()))
 
 
-def refits(planner: Planner, ledger: Ledger, metric: str) -> list[Point]:
-    """Each arm's winner, on training and validation rows together."""
-    winners: dict[tuple[int, str], Row] = {}
-    for number, board in enumerate(make_boards(list(ledger.members.values()), metric)):
-        for row in board.ranked:
-            for arm in ledger.places[row.runs[0].tags[Tag.SETTING]]["arms"]:
-                winners.setdefault((number, arm), row)
-    return [point_of(row, planner, ledger, refit=True) for row in dict.fromkeys(winners.values())]
-
-
-def conclude(ledger: Ledger, journal: Path) -> Summary:
-    """Write the parent's report, unless the one it has was built from the same runs."""
-    store, members = ledger.store, list(ledger.members.values())
+def conclude(ledger: Ledger, journal: Path, publish: Publish) -> Summary:
+    """Write the sweep's report, unless the one that it has was built from the same runs."""
+    store, members, earlier = ledger.store, list(ledger.members.values()), ledger.earlier
     basis = digest(
         sorted((run.id, run.has_model) for run in members),
-        {key: text for key, text in ledger.description().items() if key != Tag.COMMAND},
-        source_digest("report", "figures"),
+        {key: text for key, text in ledger.about.tags.items() if key != Tag.COMMAND},
+        source_digest("selection", "report", "figures"),
     )
-    earlier = ledger.earlier
-    if (
-        earlier
-        and earlier.status in ("FINISHED", "FAILED")
-        and earlier.tags.get(Tag.CONCLUDED) == basis
-    ):
+    has_ended = earlier and earlier.status in ("FINISHED", "FAILED")
+    if earlier and has_ended and earlier.tags.get(Tag.CONCLUDED) == basis:
         if (latest := latest_sweep(store)) and latest.id != earlier.id:
             log_batch(store, earlier, tags={Tag.OPENED: str(time())})
-        return summarise(store, members, earlier)
-    from dimsweep.report.page import write_report
-    from dimsweep.tracking.views import save_views
-
-    parent = ledger.parent
-    summary = summarise(store, members, parent)
-    with new_artifacts(store, parent) as folder:
-        write_report(summary, folder)
+        return ledger.summary(earlier)
+    log = ledger.open()
+    summary = ledger.summary(log.run)
+    summary.is_final = True
+    with new_artifacts(store, log.run) as folder:
+        note = publish(summary, folder)
         shutil.copyfile(journal, folder / "optuna.log")
-    boards = [section.board for section in summary.sections]
-    swept = list(dict.fromkeys(key for board in boards for key in board.keys))
-    save_views(store, parent, boards[0].metric, swept)
-    note = "\n\n".join(markdown(line) for s in summary.sections for line in sentences(s))
-    tags = {Tag.NOTE: note, Tag.CONCLUDED: basis}
-    log_batch(store, parent, metrics=[(k, v, 0) for k, v in summary.numbers().items()], tags=tags)
+    log.conclude(note, summary.numbers(), summary.model_runs, members, basis)
     return summary
-
-
-def register(store: Store, run: Run, name_and_alias: str) -> str:
-    """Put the run's model in the registry, once, and return its URI there."""
-    from mlflow.exceptions import MlflowException
-
-    name, _, alias = name_and_alias.partition("@")
-    client = store.client
-    try:
-        client.create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-    versions = [v for v in client.search_model_versions(f"run_id = '{run.id}'") if v.name == name]
-    log_batch(store, run, tags={Tag.REGISTERED: name})
-    source = model_artifact_uri(store, run)
-    version = (
-        versions[0]
-        if versions
-        else client.create_model_version(name, source, run.id, model_id=run.tags[Tag.MODEL])
-    ).version
-    if not alias:
-        return f"models:/{name}/{version}"
-    client.set_registered_model_alias(name, alias, version)
-    return f"models:/{name}@{alias}"

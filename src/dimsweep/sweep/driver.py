@@ -1,7 +1,7 @@
 """Has batches of settings fitted, and settles each trial's outcome."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,18 +11,19 @@ from dimsweep.execution.thread import ThreadExecutor, import_libraries
 from dimsweep.settings.sweep import SweepSettings
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.sweep.listener import Listener
-from dimsweep.sweep.planner import Planned, Planner, Point
+from dimsweep.sweep.planner import Planned, Planner, Setting
 from dimsweep.sweep.retention import Retention
 from dimsweep.sweep.signals import DeferredSignals
 from dimsweep.tracking.records import Run
 from dimsweep.tracking.trial_log import TrialLog
-from dimsweep.trial.types import Result, Stopped
+from dimsweep.trial.result import Result, Stopped
 
 if TYPE_CHECKING:
     from dimsweep.sweep.pruning import Pruning
     from dimsweep.sweep.study import Record
 
 POLL_SECONDS = 0.1
+LAST_RESULTS_SECONDS = 0.5  # after a signal, for the results that had already arrived
 # Live curves are written this often, or more rarely when many are open, to spare the cores.
 FLUSH_SECONDS, FLUSH_SECONDS_EACH = 3.0, 0.5
 
@@ -39,79 +40,86 @@ class Driver:
         self._planner, self._ledger, self._settings = planner, ledger, settings
         self._listener, self._signals = listener, signals
         self.pruning: Pruning | None = None
-        self.retention = Retention(ledger, settings.keep_models, settings.search.metrics[0])
+        self.retention = Retention(ledger.store, settings.keep_models, settings.search.metrics[0])
         self.journal: Path = ledger.store.state / f"{planner.key}.optuna.log"
         self._again = False
-        self._unsettled: dict[str, tuple[Point, Planned]] = {}
+        self._unsettled: dict[str, tuple[Setting, Planned]] = {}
         self._logs: dict[str, TrialLog] = {}
+        self._study: Record | None = None
+        self._dispatcher: Dispatcher | None = None
+        self._device: str | None = None
 
-    @cached_property
     def _record(self) -> "Record":
-        from dimsweep.sweep.study import Record, Space  # late, so that fitting starts first
+        if not self._study:
+            from dimsweep.sweep.study import Record, Space  # late, so that fitting starts first
 
-        space, settings = Space(self._planner.branches), self._settings
-        return Record(space, settings.search.metrics, settings.experiment, self.journal)
+            space, settings = Space(self._planner.branches), self._settings
+            self._study = Record(space, settings.search.metrics, settings.experiment, self.journal)
+        return self._study
 
-    @cached_property
-    def _dispatcher(self) -> Dispatcher:
-        start: Callable[[Send], Executor] = ThreadExecutor
-        if where := self._settings.cluster or self._settings.workers:
-            from dimsweep.execution.cluster import DaskExecutor
+    def _started(self) -> Dispatcher:
+        if not self._dispatcher:
+            start: Callable[[Send], Executor] = ThreadExecutor
+            if where := self._settings.cluster or self._settings.workers:
+                from dimsweep.execution.cluster import DaskExecutor
 
-            start = partial(
-                DaskExecutor, where=where, name=self._planner.key, note=self._listener.note
+                note = self._listener.note
+                start = partial(DaskExecutor, where=where, name=self._planner.key, note=note)
+            self._dispatcher = Dispatcher(
+                start, self._should_stop, prunes=self._settings.search.adaptive
             )
-        return Dispatcher(start, self._should_stop, adaptive=self._settings.search.adaptive)
+        return self._dispatcher
 
     def _should_stop(self, progress: Progress) -> bool:
         return bool(
             self.pruning and progress.epoch and self.pruning.hear(progress.key, progress.epoch)
         )
 
-    def runs_of(self, point: Point) -> list[Run]:
-        return [self._ledger.members[planned.trial.key] for planned in point.trials]
+    def runs_of(self, setting: Setting) -> list[Run]:
+        return [self._ledger.members[planned.trial.key] for planned in setting.trials]
 
-    def fit(self, points: list[Point], *, again: bool = False) -> None:
+    def fit(self, settings: list[Setting], *, again: bool = False) -> None:
         """Return once every trial is settled. `again` is for settings whose model was dropped."""
         self._signals.check()
         needs_model = again or self._settings.keep_models is None
-        known: list[tuple[Point, Run]] = []
-        for point in points:
-            self._ledger.enrol(point)
-            for planned in point.trials:
+        known: list[tuple[Setting, Run]] = []
+        for setting in settings:
+            self._ledger.enrol(setting)
+            for planned in setting.trials:
                 if run := self._ledger.settled(planned, needs_model=needs_model):
-                    known.append((point, run))
+                    known.append((setting, run))
                 else:
-                    self._unsettled[planned.trial.key] = point, planned
+                    self._unsettled[planned.trial.key] = setting, planned
         if self._unsettled:
             if not (self._settings.cluster or self._settings.workers):
                 import_libraries(planned.trial for _, planned in self._unsettled.values())
-            self._dispatcher.submit((p.trial, p.dataset) for _, p in self._unsettled.values())
+            self._started().submit(planned.trial for _, planned in self._unsettled.values())
             self._listener.working(f"Fitting {next(iter(self._unsettled.values()))[1].about.name}")
-            _ = self._ledger.parent
+            self._ledger.open()
         self._again = again
-        for point, run in known:
-            self._ledger.adopt(point, run)
+        for setting, run in known:
+            self._signals.check()
+            self._ledger.adopt(setting, run)
             self._listener.settled(run, reused=True)
-        for point in points:
+        for setting in settings:
             if self._settings.search.adaptive and not again:  # in the order they were proposed
-                self._record.begin(point)
-            self._end_if_settled(point)
+                self._record().begin(setting)
+            self._end_if_settled(setting)
         while self._unsettled:
-            event = self._dispatcher.next_event(0 if self._signals.received else POLL_SECONDS)
+            event = self._started().next_event(0 if self._signals.received else POLL_SECONDS)
             if event is None or isinstance(event, Progress):
                 self._follow(event)
             else:
                 self._settle(event.key, event)
-            if event is None:  # results that had already arrived are kept
+            if event is None or self._signals.seconds_since > LAST_RESULTS_SECONDS:
                 self._signals.check()
 
     def _log(self, key: str) -> TrialLog:
         if key not in self._logs:
-            point, planned = self._unsettled[key]
-            self._logs[key] = self._ledger.open_trial(point, planned)
+            setting, planned = self._unsettled[key]
+            self._logs[key] = self._ledger.open_trial(setting, planned)
             if not self._again:
-                self._record.begin(point)
+                self._record().begin(setting)
         return self._logs[key]
 
     def _follow(self, progress: Progress | None) -> None:
@@ -127,25 +135,29 @@ class Driver:
     def _settle(self, key: str, outcome: Result | Stopped) -> None:
         log = self._log(key)
         log.settle(outcome)
+        if isinstance(outcome, Result) and not self._device and "device" in outcome.tags:
+            self._device = outcome.tags["device"]
+            self._listener.note(f"Networks train on {self._device.rstrip('.')}.")
         del self._logs[key]
-        point, _ = self._unsettled.pop(key)
+        setting, _ = self._unsettled.pop(key)
         self._listener.settled(log.run, reused=False)
-        self._end_if_settled(point)
+        self._end_if_settled(setting)
 
-    def _end_if_settled(self, point: Point) -> None:
-        if not any(planned.trial.key in self._unsettled for planned in point.trials):
+    def _end_if_settled(self, setting: Setting) -> None:
+        if not any(planned.trial.key in self._unsettled for planned in setting.trials):
             if not self._again:
-                self._record.end(point, self.runs_of(point))
-            self.retention.consider(self.runs_of(point))
+                self._record().end(setting, self.runs_of(setting))
+            self.retention.consider(self.runs_of(setting))
 
     def stop_fitting(self) -> None:
-        if "_dispatcher" in vars(self):
-            vars(self).pop("_dispatcher").close()
+        dispatcher, self._dispatcher = self._dispatcher, None
+        if dispatcher:
+            dispatcher.close()
 
     def abandon(self) -> None:
         """Mark what is still open as interrupted, keeping its curves."""
         self.stop_fitting()
         while self._logs:
             self._logs.popitem()[1].settle(None)
-        if "_record" in vars(self):
-            self._record.abandon()
+        if self._study:
+            self._study.abandon()

@@ -1,21 +1,25 @@
 """A sweep's parent run and its members: what is already done, and where the rest is written."""
 
 import json
-from contextlib import ExitStack
-from functools import cached_property
-from time import monotonic, time
+from dataclasses import asdict
+from time import monotonic
 from typing import Any, NotRequired, TypedDict, cast
 
+from dimsweep.config.branch import CODE_BITS
 from dimsweep.config.domains import Choices
 from dimsweep.config.plan import Plan
 from dimsweep.digest import digest
-from dimsweep.sweep.planner import Planned, Point
-from dimsweep.sweep.provenance import versions
-from dimsweep.tracking import liveness
+from dimsweep.selection.evidence import Evidence
+from dimsweep.selection.ranking import Ranking
+from dimsweep.selection.summary import Summary, summarise_by
+from dimsweep.sweep.identity import versions
+from dimsweep.sweep.planner import Planned, Planner, Setting
 from dimsweep.tracking.artifacts import is_intact
-from dimsweep.tracking.records import FORMAT_VERSION, Run, Tag
-from dimsweep.tracking.store import Store, to_record
-from dimsweep.tracking.trial_log import MAX_KEY, TrialLog, end_run, log_batch, storable
+from dimsweep.tracking.entries import MAX_KEY, storable
+from dimsweep.tracking.records import Run, Tag
+from dimsweep.tracking.store import Store
+from dimsweep.tracking.sweep_log import SweepAbout, SweepLog
+from dimsweep.tracking.trial_log import TrialLog
 
 MAX_INLINE = 100  # characters of one swept value in a member's tag
 
@@ -62,9 +66,12 @@ def _places(sweep: Run | None, members: list[Run], plan: Plan) -> dict[str, Plac
 class Ledger:
     """It only reads until something must be written, so a finished sweep is answered at once."""
 
-    def __init__(self, store: Store, plan: Plan, key: str) -> None:
-        self.store, self._plan, self._key = store, plan, key
-        settings = plan.settings
+    def __init__(self, store: Store, plan: Plan, planner: Planner) -> None:
+        self.store, self._plan = store, plan
+        settings, key = plan.settings, planner.key
+        self.ranking = _ranking(plan, planner)
+        self.about = _about(plan, planner, self.ranking)
+        self._evidence = Evidence(store)
         experiment = store.find_experiment(settings.experiment)
         self._scope = [] if experiment is None or settings.rerun else [experiment]
         self.earlier = next(
@@ -79,31 +86,27 @@ class Ledger:
         self._started = monotonic() - float(
             self.earlier.tags.get(Tag.SECONDS, 0) if self.earlier else 0
         )
-        self._while_open = ExitStack()
+        self._log: SweepLog | None = None
 
     @property
     def seconds(self) -> float:
         """Spent on this sweep, over all its starts."""
         return monotonic() - self._started
 
-    @property
-    def is_open(self) -> bool:
-        return "parent" in vars(self)
-
-    def enrol(self, point: Point) -> None:
-        if point.setting not in self.places:
+    def enrol(self, setting: Setting) -> None:
+        if setting.key not in self.places:
             number = next(reversed(self.places.values()))["number"] + 1 if self.places else 0
-            self.places[point.setting] = Place(
+            self.places[setting.key] = Place(
                 number=number,
-                name=storable(point.name, MAX_KEY),
-                arms=point.arms,
-                branch=point.branch,
-                values=point.values,
+                name=storable(setting.name, MAX_KEY),
+                arms=setting.arms,
+                branch=setting.branch,
+                values=setting.values,
             )
 
     def settled(self, planned: Planned, *, needs_model: bool) -> Run | None:
         """The run that makes fitting this trial needless, if there is one."""
-        key, data = planned.trial.key, planned.dataset.source.fingerprint
+        key, data = planned.trial.key, planned.trial.partition.source.fingerprint
         member = self.members.get(key)
         # A grid tries its failures again. A search has spent budget on them, and moves on.
         spent = self._plan.settings.search.adaptive and member and not member.is_refit
@@ -113,83 +116,84 @@ class Ledger:
             runs = sorted(self.store.runs(self._scope, {Tag.DATA: data}), key=lambda r: r.has_model)
             self._reusable[data] = {run.tags[Tag.KEY]: run for run in runs if run.finished}
         for run in (member, self._reusable[data].get(key)):
-            if run and run.finished and (run.has_model or not needs_model) and is_intact(run):
+            if (
+                run
+                and run.finished
+                and not (needs_model and Tag.MODEL_DROPPED in run.tags)
+                and is_intact(run)
+            ):
                 return run
         return None
 
-    @cached_property
-    def parent(self) -> Run:
-        """Open for writing."""
-        store, plan = self.store, self._plan
-        tags = {
-            Tag.OWNER: liveness.owner(store),
-            Tag.HEARTBEAT: str(time()),
-            Tag.OPENED: str(time()),
-            Tag.CONCLUDED: "",
-        }
-        run = self.earlier
-        if run:
-            log_batch(store, run, tags=tags)
-            store.client.update_run(run.id, "RUNNING")
-            run.status = "RUNNING"
-        else:
-            tags |= {Tag.ROLE: "sweep", Tag.KEY: self._key, Tag.FORMAT: FORMAT_VERSION}
-            experiment = store.open_experiment(plan.settings.experiment)
-            name = storable(plan.name, MAX_KEY)
-            run = to_record(store.client.create_run(experiment, None, tags, name))
-        log_batch(store, run, tags=self.description())
-        self._while_open.enter_context(liveness.heartbeat(store, run))
-        return run
+    def open(self) -> SweepLog:
+        """The sweep's own run, which the first call creates or reopens."""
+        if not self._log:
+            self._log = SweepLog(self.store, self.about, self.earlier)
+        return self._log
 
-    def description(self) -> dict[str, str]:
-        """What a report needs to know about the sweep."""
-        search, published = self._plan.settings.search, self._plan.published
-        ranking = {
-            "metrics": search.metrics,
-            "tolerance": search.tolerance,
-            "adaptive": search.adaptive,
-            "published": len(published),
-        }
-        return {
-            Tag.COMMAND: self._plan.command,
-            Tag.VERSIONS: json.dumps(versions()),
-            Tag.RANKING: json.dumps(ranking),
-            **{f"{Tag.PUBLISHED}.{n}": json.dumps(entry) for n, entry in enumerate(published)},
-        }
+    def summary(self, sweep: Run | None = None, runs: list[Run] | None = None) -> Summary:
+        """Of these runs, or else of all members. With the `sweep`, they have their names in it."""
+        runs = list(self.members.values()) if runs is None else runs
+        return summarise_by(self.ranking, self._evidence, runs, sweep)
 
-    def _membership(self, point: Point, key: str) -> dict[str, str]:
+    def _membership(self, setting: Setting, key: str) -> dict[str, str]:
         """The tag for a new member, which takes the place of any earlier attempt."""
-        tag = Tag.member_of(self.parent.id)
+        tag = Tag.member_of(self.open().run.id)
         if replaced := self.members.pop(key, None):
             self.store.client.delete_tag(replaced.id, tag)
-        return {tag: _encoded(self.places[point.setting])}
+        return {tag: _encoded(self.places[setting.key])}
 
-    def adopt(self, point: Point, run: Run) -> None:
+    def adopt(self, setting: Setting, run: Run) -> None:
         key = run.tags[Tag.KEY]
         if self.members.get(key) is not run:
             # Not `log_batch`, whose cutting and masking could break the JSON.
-            for tag, text in self._membership(point, key).items():
+            for tag, text in self._membership(setting, key).items():
                 self.store.client.set_tag(run.id, tag, text, synchronous=True)
                 run.tags[tag] = text
             self.members[key] = run
 
-    def open_trial(self, point: Point, planned: Planned) -> TrialLog:
+    def open_trial(self, setting: Setting, planned: Planned) -> TrialLog:
         key = planned.trial.key
-        log = TrialLog(self.store, self.parent, planned.about, self._membership(point, key))
+        log = TrialLog(self.store, self.open().run, planned.about, self._membership(setting, key))
         self.members[key] = log.run
         return log
 
     def save_clock(self) -> None:
-        if self.is_open:
-            log_batch(self.store, self.parent, tags={Tag.SECONDS: f"{self.seconds:.1f}"})
+        if self._log:
+            self._log.save_clock(self.seconds)
 
     def close(self, status: str) -> None:
-        if self.is_open:
-            with self._while_open:
-                liveness.close_open_trials(self.store, self.parent)
-                self.save_clock()
-                end_run(self.store, self.parent, status)
+        if self._log:
+            self.save_clock()
+            self._log.close(status)
 
     def release(self) -> None:
-        """Stop the heartbeat, without touching a store that may be out of reach."""
-        self._while_open.close()
+        if self._log:
+            self._log.release()
+
+
+def _ranking(plan: Plan, planner: Planner) -> Ranking:
+    search = plan.settings.search
+    return Ranking(
+        metrics=search.metrics,
+        tolerance=search.tolerance,
+        reference=search.reference,
+        winner=search.winner,
+        rounds_last=any(CODE_BITS in branch.automatic for branch in planner.branches),
+        adaptive=search.adaptive,
+        published=len(plan.published),
+        left_out=planner.left_out,
+    )
+
+
+def _about(plan: Plan, planner: Planner, ranking: Ranking) -> SweepAbout:
+    tags = {
+        Tag.COMMAND: plan.command,
+        Tag.VERSIONS: json.dumps(versions()),
+        Tag.RANKING: json.dumps(asdict(ranking)),
+        **{f"{Tag.PUBLISHED}.{n}": json.dumps(entry) for n, entry in enumerate(plan.published)},
+    }
+    name = f"{planner.dataset_name} {plan.name}".strip()
+    return SweepAbout(
+        plan.settings.experiment, name, planner.key, tags, ranking.metric, planner.varied
+    )

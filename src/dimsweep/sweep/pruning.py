@@ -13,7 +13,6 @@ from dimsweep.sweep.planner import Planned
 from dimsweep.sweep.search import optuna_part
 from dimsweep.sweep.study import new_study
 from dimsweep.tracking.records import Tag
-from dimsweep.trial.types import has_trait
 
 QUARTILE = {"_target_": "percentile", "percentile": 25, "n_startup_trials": 1}
 # Losses compare only if these agree. The last two set the loss's units.
@@ -37,15 +36,14 @@ class Pruning:
     def watch(self, planned: Planned) -> bool:
         """Whether the trial is one that can be pruned. If so, `learn` must follow."""
         params, tags = planned.about.params, planned.about.tags
-        if (
-            not has_trait(planned.trial.reducer, "tunable")
-            or params.get("reducer.solver") == "exact"
-        ):
+        candidates = planned.trial.candidates
+        has_one_curve = len({candidate.reducer_key for candidate in candidates}) == 1
+        if not (has_one_curve and candidates[0].reducer.traits.by_epochs):
             return False
         cohort = (*map(params.get, COHORT_PARAMS), tags[Tag.DATA], tags[Tag.SPLIT])
         if cohort not in self._cohorts:
             self._cohorts[cohort] = new_study(["loss"], pruner=self._pruner, study_name="cohort")
-        grace = max(2, GRACE * int(params["reducer.epochs"]))
+        grace = max(2, GRACE * int(params.get("reducer.epochs", 0)))
         self._watched[planned.trial.key] = self._cohorts[cohort].ask(), grace
         return True
 

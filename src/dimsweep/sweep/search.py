@@ -14,9 +14,9 @@ from dimsweep.config.overrides import MAX_GRID
 from dimsweep.digest import digest
 from dimsweep.errors import InputError, one_line, suggestion
 from dimsweep.settings.sweep import Search
-from dimsweep.sweep.planner import Planner, Point
+from dimsweep.sweep.planner import Planner, Setting
 from dimsweep.sweep.study import Space, new_study, tell
-from dimsweep.tracking.records import Run
+from dimsweep.tracking.records import Run, Tag
 
 SAMPLER_ATTEMPTS = 4
 # These stop their study from within, and a plain sweep already visits a whole grid.
@@ -66,7 +66,7 @@ class Proposer:
         self._space = Space(planner.branches)
         self._study = new_study(search.metrics)
         self._size = sum(branch.size for branch in planner.branches)
-        self._open: dict[Point, optuna.Trial] = {}
+        self._open: dict[Setting, optuna.Trial] = {}
         self._seen: set[str] = set()
         self._settings: set[str] = set()
         self._reseed()
@@ -90,16 +90,26 @@ class Proposer:
             self._study.sampler = optuna_part("sampler", self._search.sampler, seed=seed)
         return seed
 
-    def restore(self, number: int, values: dict[str, Any]) -> list[Point]:
+    def baselines(self) -> list[Setting]:
+        """The settings without a reducer, which a sampler might never come to."""
+        firsts = [(n, branch.ends()[0]) for n, branch in enumerate(self._planner.branches)]
+        return [
+            setting
+            for number, values in firsts
+            if Tag.BASELINE in self._planner.setting(number, values).trials[0].about.tags
+            for setting in self.restore(number, values)
+        ]
+
+    def restore(self, number: int, values: dict[str, Any]) -> list[Setting]:
         return self._accept(*self._enqueued(number, values))
 
-    def propose(self) -> list[Point]:
+    def propose(self) -> list[Setting]:
         """The next batch; empty once the budget or the space is used up."""
-        chance, points = random.Random(self._reseed()), list[Point]()
+        chance, settings = random.Random(self._reseed()), list[Setting]()
         size = min(self._search.batch, self.budget - self.proposed)
-        while len(points) < size and len(self._seen) < self._size:
-            points += self._accept(*self._unseen(chance))
-        return points
+        while len(settings) < size and len(self._seen) < self._size:
+            settings += self._accept(*self._unseen(chance))
+        return settings
 
     def _enqueued(self, number: int, values: dict[str, Any]) -> Proposal:
         self._study.enqueue_trial(self._space.params(number, values))
@@ -137,16 +147,16 @@ class Proposer:
             pass
         return pair
 
-    def _accept(self, trial: optuna.Trial, number: int, values: dict[str, Any]) -> list[Point]:
-        """The point; or nothing, if another arm or spelling has already led to that setting."""
+    def _accept(self, trial: optuna.Trial, number: int, values: dict[str, Any]) -> list[Setting]:
+        """The setting; or nothing, if another arm or spelling has already led to that setting."""
         self._seen.add(digest(number, values))
-        point = self._planner.point(number, values)
-        if point.setting in self._settings:
+        setting = self._planner.setting(number, values)
+        if setting.key in self._settings:
             self._study.tell(trial, state=TrialState.FAIL)
             return []
-        self._settings.add(point.setting)
-        self._open[point] = trial
-        return [point]
+        self._settings.add(setting.key)
+        self._open[setting] = trial
+        return [setting]
 
-    def learn(self, point: Point, runs: list[Run]) -> None:
-        tell(self._study, self._open.pop(point), runs, self._search.metrics)
+    def learn(self, setting: Setting, runs: list[Run]) -> None:
+        tell(self._study, self._open.pop(setting), runs, self._search.metrics)

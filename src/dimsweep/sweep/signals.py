@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from time import monotonic
 from typing import Any, Self
 
 RESUME = "Finished trials are kept: repeat the command to resume."
@@ -18,6 +19,7 @@ class DeferredSignals:
 
     def __init__(self) -> None:
         self.received: int | None = None
+        self._received_at = 0.0
         self._previous: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
@@ -32,7 +34,12 @@ class DeferredSignals:
 
     def _note(self, number: int, _: object) -> None:
         self.check()
-        self.received = number
+        self.received, self._received_at = number, monotonic()
+
+    @property
+    def seconds_since(self) -> float:
+        """Since the signal, or 0 without one."""
+        return monotonic() - self._received_at if self.received else 0.0
 
     def check(self) -> None:
         if self.received:

@@ -12,7 +12,7 @@ from optuna.trial import TrialState
 from dimsweep.config.branch import Branch
 from dimsweep.config.domains import Choices, Domain, Interval
 from dimsweep.metric_names import is_score
-from dimsweep.sweep.planner import Point
+from dimsweep.sweep.planner import Setting
 from dimsweep.tracking.records import Run
 
 
@@ -48,6 +48,7 @@ class Space:
         return choice | {
             self._name(number, key): _spelling(branch.axes[key].domain)(value)
             for key, value in values.items()
+            if key in branch.axes
         }
 
     def suggest(self, trial: optuna.Trial) -> tuple[int, dict[str, Any]]:
@@ -131,17 +132,17 @@ class Record:
     def __init__(self, space: Space, metrics: list[str], name: str, path: Path) -> None:
         self._space, self._metrics = space, metrics
         self._study = new_study(metrics, study_name=name, storage=JournalStorage(_Journal(path)))
-        self._open: dict[Point, optuna.Trial] = {}
+        self._open: dict[Setting, optuna.Trial] = {}
 
-    def begin(self, point: Point) -> None:
-        if point not in self._open and not point.refit:
-            self._study.enqueue_trial(self._space.params(point.branch, point.values))
-            self._open[point] = self._study.ask()
-            self._space.suggest(self._open[point])
+    def begin(self, setting: Setting) -> None:
+        if setting not in self._open and not setting.refit:
+            self._study.enqueue_trial(self._space.params(setting.branch, setting.values))
+            self._open[setting] = self._study.ask()
+            self._space.suggest(self._open[setting])
 
-    def end(self, point: Point, runs: list[Run]) -> None:
-        self.begin(point)
-        if trial := self._open.pop(point, None):
+    def end(self, setting: Setting, runs: list[Run]) -> None:
+        self.begin(setting)
+        if trial := self._open.pop(setting, None):
             trial.set_user_attr("runs", [run.id for run in runs])
             tell(self._study, trial, runs, self._metrics)
 

@@ -26,6 +26,8 @@ class Tag:
     BASELINE = "dimsweep.baseline"  # on runs without a reducer
     VERSIONS = "dimsweep.versions"
     AUTOMATIC = "dimsweep.automatic"  # the params that dimsweep chose
+    CHOSEN = "dimsweep.chosen"  # the params that the trial chose on its held-out rows
+    LARGEST_K = "dimsweep.largest_k"  # the widest code that could be smaller than the input
     OUTCOME = "dimsweep.outcome"
     ERROR = "dimsweep.error"
     WARNING = "dimsweep.warning"

@@ -17,7 +17,7 @@ from dimsweep.figures.style import to_bytes
 from dimsweep.text import csv_text
 from dimsweep.tracking.artifacts import DETAILS
 from dimsweep.tracking.views import CONFUSION_IMAGE
-from dimsweep.trial.types import Result
+from dimsweep.trial.result import Result
 
 
 def write_result(result: Result, name: str, folder: Path) -> None:

@@ -25,7 +25,7 @@ from dimsweep.tracking.model_files import Extras, write_model, yaml_text
 from dimsweep.tracking.records import FORMAT_VERSION, Run, Tag
 from dimsweep.tracking.store import Store
 from dimsweep.tracking.views import colour_of
-from dimsweep.trial.types import Result, Stopped
+from dimsweep.trial.result import Result, Stopped
 
 
 @dataclass(frozen=True)

@@ -1,162 +1,205 @@
-"""The second half of a fit: a classifier on each trial's codes."""
+"""The second half of a fit: a classifier on each candidate's codes."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import get_tags
 
-from dimsweep.arrays import Array
-from dimsweep.estimator import Context, Epoch, Findings
-from dimsweep.inference.foreign import Archive, ForeignPredictor
-from dimsweep.inference.linear import Identity
-from dimsweep.inference.model import Model
+from dimsweep.arrays import Matrix
+from dimsweep.estimator import Classifier, Context, Epoch, Findings, Pruned
+from dimsweep.inference.linear import ColumnChoice
 from dimsweep.inference.step import Coder, Predictor
-from dimsweep.trial.codes import Codes
-from dimsweep.trial.measure import measure
-from dimsweep.trial.prepared import Prepared
-from dimsweep.trial.scaling import standardise_codes
-from dimsweep.trial.types import (
-    FittedReducer,
-    Report,
-    Result,
-    Stopped,
-    Trial,
-    has_trait,
-    is_built_in,
-)
+from dimsweep.scoring import Predictions
+from dimsweep.trial.codes import Codes, Treated
+from dimsweep.trial.fits import Fit, Fitted, FittedReducer, Monitor
+from dimsweep.trial.prepared import Prepared, Preparer
+from dimsweep.trial.product import make_product
+from dimsweep.trial.result import Stopped
+
+Reducers = Mapping[tuple[str, str], FittedReducer]  # by `Fit.reducer_key`
+
+
+def in_working_order(fits: Sequence[Fit], reducers: Reducers, *, hold_all: bool) -> list[Fit]:
+    """Fits that share work come together, widest first, so that each can start from the last.
+
+    The others finish one trial after another, if memory can `hold_all` their splits meanwhile.
+    """
+    places: dict[object, int] = {}
+
+    def place(fit: Fit) -> tuple[int, int]:
+        shares = fit.candidate.classifier.traits.batched or not hold_all
+        return places.setdefault(fit.rows_key if shares else fit.trial, len(places)), (
+            places.setdefault(fit.nest_key, len(places)) if shares else 0
+        )
+
+    ordered = sorted(fits, key=place)
+    batches: dict[object, list[Fit]] = {}
+    for fit in ordered:
+        batches.setdefault(_batch_key(fit), []).append(fit)
+    return [
+        fit
+        for batch in batches.values()
+        for fit in sorted(batch, key=lambda each: -reducers[each.reducer_key].size)
+    ]
+
+
+def _batch_key(fit: Fit) -> object:
+    """Equal for fits whose classifiers read the first columns of one matrix, and can share it."""
+    candidate = fit.candidate
+    if not candidate.classifier.traits.batched:
+        return fit.key
+    codes = fit.reducer_key if candidate.treatment.changes_codes else fit.nest_key
+    return codes, candidate.treatment, type(candidate.classifier), fit.keeps_model
 
 
 def fit_classifiers(
-    trials: Sequence[Trial],
-    reducers: Mapping[str, FittedReducer],
-    prepared: Prepared,
-    report: Report,
-) -> Iterator[Result | Stopped]:
-    """Trials whose codes are equal, or the first columns of one another's, are encoded once."""
-    lineages: dict[Any, list[Trial]] = {}
-    for trial in trials:
-        nested = has_trait(trial.reducer, "nested")
-        lineages.setdefault(type(trial.reducer) if nested else trial.reducer_key, []).append(trial)
-    for members in lineages.values():
-        # Widest first, and alike classifiers in a row, so that each can start from the last.
-        members.sort(key=lambda trial: -_nested_k(reducers[trial.reducer_key]))
-        lineage = _Lineage(reducers[members[0].reducer_key].step, prepared, report)
-        for trial in sorted(members, key=_classifier_setting):
-            if report(trial, None):
-                continue
-            try:
-                outcome: Result | Stopped = lineage.fit(trial, reducers[trial.reducer_key])
-            except Exception as error:
-                outcome = Stopped.by(error, trial.key)
-            yield outcome
+    fits: Sequence[Fit], reducers: Reducers, preparer: Preparer, monitor: Monitor
+) -> Iterator[Fitted | Stopped]:
+    """Yield each fit's outcome once it is known. A nest's rows are encoded once on each split."""
+    waiting = Counter(fit.nest_key for fit in fits)
+    widest: dict[object, FittedReducer] = {}
+    for fit in sorted(fits, key=lambda each: reducers[each.reducer_key].size):
+        widest[fit.nest_key] = reducers[fit.reducer_key]
+    nests: dict[object, _Nest] = {}
+    for _, members in groupby(fits, _batch_key):
+        batch = list(members)
+        key = batch[0].nest_key
+        if key not in nests:
+            nests[key] = _Nest(widest[key], reducers, preparer(batch[0]), monitor)
+        yield from nests[key].fit_safely(batch)
+        waiting[key] -= len(batch)
+        if not waiting[key]:
+            del nests[key]
 
 
-def _nested_k(reducer: FittedReducer) -> int:
-    return reducer.fitted.k_ if has_trait(reducer.fitted, "nested") else 0
+class _Nest:
+    """The codes of one fitted reducer on one split, and the classifiers that read them."""
 
+    def __init__(
+        self, widest: FittedReducer, reducers: Reducers, prepared: Prepared, monitor: Monitor
+    ) -> None:
+        self._reducers, self._prepared, self._monitor = reducers, prepared, monitor
+        self._codes = Codes(widest.reducer.step_, prepared)
+        self._earlier: dict[object, Classifier] = {}
 
-def _classifier_setting(trial: Trial) -> str:
-    return f"{trial.code_scaling} {type(trial.classifier)} {vars(trial.classifier)}"
+    def fit_safely(self, batch: list[Fit]) -> Iterator[Fitted | Stopped]:
+        """If a batch raises, what is left of it is tried again one by one."""
+        left = {fit.key: fit for fit in batch}
+        try:
+            if self._monitor(batch[0].trial, None) and len(batch) == 1:
+                raise Pruned
+            tunes = batch[0].candidate.classifier.traits.tunes_encoder
+            for fitted in map(self._tune, batch) if tunes else self._fit(batch):
+                del left[fitted.key]
+                yield fitted
+                if left:
+                    self._monitor(next(iter(left.values())).trial, None)
+        except Exception as error:
+            if len(batch) == 1:
+                yield Stopped.by(error, batch[0].key)
+                return
+            for fit in left.values():
+                yield from self.fit_safely([fit])
 
-
-class _Lineage:
-    def __init__(self, widest: Coder, prepared: Prepared, report: Report) -> None:
-        self._widest, self._prepared, self._report = widest, prepared, report
-        self._codes: Codes | None = None
-        self._latest: dict[str, Any] = {}
-
-    def fit(self, trial: Trial, reducer: FittedReducer) -> Result:
-        prepared, started = self._prepared, perf_counter()
-        epochs = list(reducer.epochs)
-        findings = [reducer.findings]
-        tunes = has_trait(trial.classifier, "tunes_encoder")
-        tuned: Coder | None = None
-        code_scaling: Coder = Identity()
-        if tunes:
-            classifier = self._tune(trial, reducer.step, epochs)
-            tuned, step, errors = classifier.encoder_, classifier.step_, {}
-            findings.append(classifier.findings(prepared.train))
-            held_out = {
-                n: prepared.codes(r, classifier.encoder_) for n, r in prepared.held_out.items()
-            }
-        else:
-            self._codes = self._codes or Codes.of(self._widest, prepared)
-            codes = self._codes.first(k) if (k := _nested_k(reducer)) else self._codes
-            code_scaling, step, found = self._classify(trial, codes.train)
-            findings.append(found)
-            held_out = {name: code_scaling.encode(rows) for name, rows in codes.held_out.items()}
-            errors = codes.errors
-        model = Model(
-            prepared.front, reducer.step, code_scaling, step, prepared.source.classes, tuned
+    def _fit(self, batch: list[Fit]) -> Iterator[Fitted]:
+        first, started = batch[0], perf_counter()
+        treatment, kind = first.candidate.treatment, type(first.candidate.classifier)
+        sizes = [self._reducers[fit.reducer_key].size for fit in batch]
+        treated = self._codes.treated(max(sizes), treatment)
+        classifiers = [clone(fit.candidate.classifier) for fit in batch]
+        # Standardised columns do not depend on how many follow them. Rounded ones may.
+        lineage = kind, treatment, treatment.rounds and sizes[0]
+        context = Context(
+            groups=self._prepared.units,
+            earlier=self._earlier.get(lineage),
+            scoring_only=not first.keeps_model,
         )
-        seconds = perf_counter() - started
-        metrics, details = measure(model, prepared, held_out)
-        metrics |= {f"{name}/reconstruction_mse": float(e[-1]) for name, e in errors.items()}
-        metrics |= {"reducer_seconds": reducer.seconds, "fit_seconds": reducer.seconds + seconds}
-        if reducer.findings.twin and not tunes:
-            metrics["equivalence/agreement"] = self._agreement(
-                trial, reducer.findings.twin, details
-            )
-        for found in findings:
-            metrics |= found.metrics
-            details |= found.arrays
-        return Result(
-            trial.key,
-            metrics,
-            details,
-            model,
-            epochs,
-            warnings=[found.warning for found in findings if found.warning],
-            verdict=reducer.findings.verdict,
-            message=reducer.findings.message,
-            tuned_on_labels=tunes or _learns_from_labels(trial.reducer),
-        )
+        labels = self._prepared.labels
+        for index in kind.fit_together(classifiers, sizes, treated.train, labels, context):
+            fit, classifier = batch[index], classifiers[index]
+            seconds = perf_counter() - started
+            self._earlier = {lineage: classifier}
+            own = treated.first(sizes[index])
+            reducer = self._reducers[fit.reducer_key]
+            errors = self._codes.errors(reducer.reducer.step_, own, treatment)
+            yield self._fitted(fit, classifier, own, errors, seconds)
+            started = perf_counter()
 
-    def _tune(self, trial: Trial, encoder: Coder, epochs: list[Epoch]) -> Any:
+    def _tune(self, fit: Fit) -> Fitted:
+        prepared, started, epochs = self._prepared, perf_counter(), list[Epoch]()
+
         def on_epoch(_: int, epoch: Epoch) -> bool:
             epochs.append(epoch)
-            return self._report(trial, epoch)
+            return self._monitor(fit.trial, epoch if fit.leads else None)
 
-        prepared = self._prepared
-        context = Context(image_shape=prepared.image_shape, device=trial.device, report=on_epoch)
-        if prepared.validation is not None:
-            labels = prepared.source.labels[prepared.split.validation]
-            context = replace(context, validation=prepared.validation, validation_labels=labels)
-        context = replace(context, encoder=encoder)
-        return clone(trial.classifier).fit(prepared.train, prepared.labels, context)
+        context = Context(
+            groups=prepared.units,
+            image_shape=prepared.image_shape,
+            device=fit.candidate.device,
+            report=on_epoch,
+            encoder=self._reducers[fit.reducer_key].reducer.step_,
+        )
+        classifier = clone(fit.candidate.classifier).fit(prepared.train, prepared.labels, context)
+        codes = Codes(classifier.encoder_, prepared)
+        treated = codes.treated(self._reducers[fit.reducer_key].size, fit.candidate.treatment)
+        fitted = self._fitted(fit, classifier, treated, {}, perf_counter() - started)
+        return replace(fitted, epochs=fitted.epochs + epochs)
 
-    def _classify(self, trial: Trial, codes: Array) -> tuple[Coder, Predictor, Findings]:
-        scaling: Coder = Identity()
-        if trial.code_scaling == "standard":
-            scaling = standardise_codes(codes)
-            codes = scaling.encode(codes).astype(codes.dtype)
-        classifier, labels = clone(trial.classifier), self._prepared.labels
-        if not is_built_in(classifier):
-            classifier.fit(np.array(codes), labels)
-            return scaling, ForeignPredictor(Archive.of(classifier)), Findings()
-        setting = _classifier_setting(trial)
-        classifier.fit(codes, labels, Context(earlier=self._latest.get(setting)))
-        self._latest = {setting: classifier}
-        return scaling, classifier.step_, classifier.findings(codes)
+    def _fitted(
+        self, fit: Fit, classifier: Any, codes: Treated, errors: dict[str, float], seconds: float
+    ) -> Fitted:
+        prepared, reducer = self._prepared, self._reducers[fit.reducer_key]
+        predictions = {
+            side: self._predictions(classifier.step_, rows, side)
+            for side, rows in codes.held_out.items()
+        }
+        findings = [reducer.findings, classifier.findings(codes.train)]
+        twin, step = reducer.findings.twin, reducer.reducer.step_
+        if twin and fit.keeps_model and predictions and not classifier.traits.tunes_encoder:
+            agreement = self._agreement(fit, twin, reducer.size, predictions)
+            findings.append(Findings({"equivalence/agreement": agreement}))
+        picked = []
+        if reducer.reducer.traits.picks_features:
+            assert isinstance(step, ColumnChoice)
+            picked = [prepared.feature_name(column) for column in step.columns]
+        return Fitted(
+            fit.key,
+            reducer.size,
+            predictions,
+            errors,
+            reducer.seconds,
+            seconds,
+            [replace(found, twin=None) for found in findings],
+            reducer.epochs,
+            picked,
+            make_product(prepared, reducer.reducer, classifier, codes) if fit.keeps_model else None,
+        )
 
-    def _agreement(self, trial: Trial, twin: Coder, details: dict[str, Array]) -> float:
+    def _predictions(self, step: Predictor, codes: Matrix, side: str) -> Predictions:
+        source = self._prepared.source
+        probabilities = step.probabilities(codes)
+        leanings = step.leanings(codes) if probabilities is None else probabilities
+        return Predictions(
+            source.labels[self._prepared.held_out[side]],
+            step.predict(codes),
+            len(source.classes),
+            None if leanings is None else leanings.astype(np.float32),
+            are_probabilities=probabilities is not None,
+        )
+
+    def _agreement(
+        self, fit: Fit, twin: Coder, size: int, predictions: dict[str, Predictions]
+    ) -> float:
         """The share of held-out predictions that stay the same with the twin as the reducer."""
-        codes = Codes.of(twin, self._prepared)
-        self._latest = {}  # the twin's axes may have other signs
-        scaling, step, _ = self._classify(trial, codes.train)
-        self._latest = {}
+        codes = Codes(twin, self._prepared).treated(size, fit.candidate.treatment)
+        classifier = clone(fit.candidate.classifier).fit(codes.train, self._prepared.labels)
         same = [
-            step.predict(scaling.encode(rows)) == details[f"{name}_predicted"]
-            for name, rows in codes.held_out.items()
+            classifier.step_.predict(rows) == predictions[side].predicted
+            for side, rows in codes.held_out.items()
         ]
-        return float(np.concatenate(same).mean()) if same else 1.0
-
-
-def _learns_from_labels(reducer: Any) -> bool:
-    steps = [reducer, *reducer.get_params().values()]
-    tagged = (step for step in steps if hasattr(step, "__sklearn_tags__") and hasattr(step, "fit"))
-    return any(get_tags(s).target_tags.required or hasattr(s, "score_func") for s in tagged)
+        return float(np.concatenate(same).mean())

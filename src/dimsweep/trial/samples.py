@@ -3,43 +3,44 @@
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.inference.linear import Identity, Projection
+from dimsweep.inference.blocks import dense
+from dimsweep.inference.linear import Identity, LinearMap
 from dimsweep.inference.step import Coder
+from dimsweep.trial.codes import Treated
 from dimsweep.trial.prepared import Prepared
 
 EXAMPLES = 8
 POINTS = 1500
-MAX_PLOTTED_FEATURES = 200
 
 
-def figure_samples(
-    prepared: Prepared, reducer: Coder, codes: Array, split: str
-) -> dict[str, Array]:
-    """`codes` are what the classifier reads, for the rows of a held-out `split`."""
+def figure_samples(prepared: Prepared, reducer: Coder, treated: Treated) -> dict[str, Array]:
+    """Of test rows, or else of validation rows, or else of the training rows."""
     if isinstance(reducer, Identity):
         return {}
-    positions = prepared.held_out[split]
+    positions = [prepared.split.train, *prepared.held_out.values()][-1]
+    codes = [treated.train, *treated.held_out.values()][-1]
     labels = prepared.source.labels[positions]
     shown = np.linspace(0, len(codes) - 1, min(POINTS, len(codes))).astype(int)
-    plane = codes[shown] if isinstance(reducer, Projection) else _widest_plane(codes[shown])
+    is_ordered = isinstance(reducer, LinearMap)
     samples = {
-        "plane": plane[:, :2].astype(np.float32),
+        "plane": (codes[shown, :2] if is_ordered else _widest_plane(codes[shown])).astype("f4"),
         "plane_labels": labels[shown].astype(np.int32),
     }
+    if not prepared.image_shape:
+        return samples
     firsts = np.unique(labels, return_index=True)[1][:EXAMPLES]
     others = np.setdiff1d(np.arange(min(EXAMPLES, len(labels))), firsts)
     examples = positions[np.concatenate([firsts, others])[:EXAMPLES]]
-    decoded = prepared.front.decode(prepared.codes(examples, reducer), reducer)
+    coded = prepared.codes(examples, reducer)
+    if treated.quantiser:
+        coded = treated.scaling.decode(treated.quantiser.round(treated.scaling.encode(coded)))
+    decoded = prepared.front.decode(coded, reducer)
     if decoded is not None:
-        originals = prepared.front.preparation.encode(prepared.source.features[examples])
-        # A few glaring pixels must not leave every picture dark.
-        extremes = (
-            np.percentile(originals, [0.5, 99.5]) if prepared.image_shape else prepared.raw_range
-        )
-        width = None if prepared.image_shape else MAX_PLOTTED_FEATURES
-        samples["originals"] = _as_bytes(originals, *extremes)[:, :width]
-        samples["reconstructions"] = _as_bytes(decoded, *extremes)[:, :width]
-    if prepared.image_shape and isinstance(reducer, Projection):
+        originals = dense(prepared.front.preparation.encode(prepared.source.features[examples]))
+        extremes = np.percentile(originals, [0.5, 99.5])  # glare must not leave the rest dark
+        samples["originals"] = _as_bytes(originals, *extremes)
+        samples["reconstructions"] = _as_bytes(decoded, *extremes)
+    if isinstance(reducer, LinearMap):
         samples["components"] = reducer.components[:EXAMPLES].astype(np.float16)
     return samples
 
@@ -48,7 +49,7 @@ def _widest_plane(codes: Array) -> Array:
     if codes.shape[1] <= 2:
         return codes
     centred = codes - codes.mean(axis=0)
-    return np.asarray(centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T)
+    return np.asarray(centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1])
 
 
 def _as_bytes(rows: Array, low: Array, high: Array) -> Array:
