@@ -23,6 +23,8 @@ def log_loss(logits: Array, labels: Array, shares: Array) -> tuple[Array, Array]
     odds.ravel()[true] = 0
     wrong = np.ones(classes, odds.dtype) @ odds
     odds.ravel()[true] = -wrong
-    odds *= (shares / (right + wrong))[..., None, :]
-    losses = np.log(np.add(right, wrong, dtype=np.float64)) - margins
-    return np.vecdot(losses, shares), odds
+    total = right + wrong
+    odds *= (shares / total)[..., None, :]
+    losses = np.log(total) - margins
+    losses += (right - total) + wrong  # what rounding took from the total, and so from its log
+    return (losses * shares).sum(axis=-1, dtype=np.float64), odds
