@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -20,6 +21,9 @@ class LabelFile:
     values: Array  # as the file holds them: one for each row, one-hot rows, or a map of classes
     ids: dict[str, Array] = field(default_factory=dict)  # columns that may say whose label it is
     groups: Array | None = None  # if `data.group` names a column of this file
+    column: str | None = None  # the name of the label's column
+    notes: list[str] = field(default_factory=list)
+    by_id_only: bool = False  # if these labels are known not to be in the order of the rows
     joined_on: str | None = None  # the data's own ID, once aligned by it
 
     def aligned(
@@ -32,18 +36,25 @@ class LabelFile:
         not list gets None.
         """
         values = self._one_per_row()
-        for own_name, own in (ids or {}).items():
-            for name, listed_ids in self.ids.items():
-                positions = self._join(_keys(own), _keys(listed_ids), own_name, name)
-                if positions is not None:
-                    return replace(
-                        self,
-                        name=f"{self.name}, joined on {name}",
-                        values=_taken(values, positions),
-                        groups=None if self.groups is None else _taken(self.groups, positions),
-                        joined_on=own_name,
-                    )
-        if len(values) != rows:
+        own = {name: _keys(cells) for name, cells in (ids or {}).items()}
+        theirs = {name: _keys(cells) for name, cells in self.ids.items() if own}
+
+        def weakness(pair: tuple[str, str]) -> tuple[bool, bool, bool]:
+            """Two columns that count the rows always match, so any other pair says more."""
+            counting = _counts_rows(own[pair[0]]), _counts_rows(theirs[pair[1]])
+            return all(counting), pair[0].casefold() != pair[1].casefold(), any(counting)
+
+        for own_name, name in sorted(product(own, theirs), key=weakness):
+            positions = self._join(own[own_name], theirs[name], own_name, name)
+            if positions is not None:
+                return replace(
+                    self,
+                    name=f"{self.name}, joined on {name}",
+                    values=_taken(values, positions),
+                    groups=None if self.groups is None else _taken(self.groups, positions),
+                    joined_on=own_name,
+                )
+        if len(values) != rows or self.by_id_only:
             raise InputError(
                 f"there are {counted(rows, 'row')} but {counted(len(values), 'label')} "
                 f"({self.name}), and no ID that both files share: give one label for each row, "
@@ -98,6 +109,10 @@ def is_one_hot(values: Array, axis: int = 1) -> bool:
 def _keys(values: Sequence[str] | Array) -> Keys:
     codes, texts = distinct_texts(np.asarray(values, dtype=object))
     return [texts[code] for code in codes.tolist()]
+
+
+def _counts_rows(keys: Keys) -> bool:
+    return any(all(key == str(row) for row, key in enumerate(keys, first)) for first in (0, 1))
 
 
 def _spelled_alike(own: Keys, theirs: Keys) -> tuple[Keys, Keys]:

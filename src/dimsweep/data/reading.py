@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from dimsweep.data.label_file import LabelFile
 from dimsweep.data.samples import Samples, Unseen
 from dimsweep.errors import InputError
+from dimsweep.inference.cells import as_text
 from dimsweep.inference.inputs import Schema
 from dimsweep.settings.reading import ReadingSettings
 
@@ -28,6 +29,12 @@ class Reading(ReadingSettings):
             raise InputError(f"data.decimal={self.decimal} must be point or comma")
         if self.resize is not None and (len(self.resize) != 2 or min(self.resize) < 1):
             raise InputError(f"data.resize={list(self.resize)} must be [height,width] in pixels")
+
+    @property
+    def missing_marks(self) -> frozenset[str]:
+        """`data.missing` as the text of cells."""
+        marks = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return frozenset(filter(None, map(as_text, marks or ())))
 
     def remembered(self, **found: Any) -> dict[str, Any]:
         """The settings that a model keeps for later files, with those that were `found`."""

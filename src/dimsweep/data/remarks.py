@@ -37,7 +37,7 @@ def notes(source: Source, missing: Array) -> list[str]:
         found.append(counted(len(np.unique(source.groups[training])), "group"))
     elif source.units is not None:
         copies = len(source.units) - len(np.unique(source.units))
-        found.append(f"{counted(copies, 'row')} copied from others, and counted with them")
+        found.append(f"{counted(copies, 'duplicate row')} (copies stay together)")
     if source.own_split:
         sizes = (f"{len(rows):,} {side}" for side, rows in source.own_split.items())
         found.append(f"its own {' and '.join(sizes)} rows")

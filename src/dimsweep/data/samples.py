@@ -10,6 +10,7 @@ import numpy as np
 from dimsweep.arrays import Array, Matrix
 from dimsweep.data.matrix import joined
 from dimsweep.data.tables.labels import as_classes, number_values
+from dimsweep.data.tables.profiling import fit_profile
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema, as_csr
 
@@ -29,7 +30,7 @@ class Samples:
     left_out: int = 0  # how many of the rows without a label the notes already account for
     drawn: tuple[Array, int] | None = None  # of a sample: its rows' numbers, and the input's count
 
-    def with_test_rows(self, data: Any, labels: Array) -> "Samples":
+    def with_test_rows(self, data: Any, labels: Array, groups: Array | None = None) -> "Samples":
         """Add raw input as test rows. It is read as a fitted model would read it."""
         if self.sides is not None and TEST in self.sides:
             raise InputError("the data already holds test rows, so give no others")
@@ -45,16 +46,32 @@ class Samples:
             features = features.toarray()
         sides = np.full(len(self.labels), TRAIN) if self.sides is None else self.sides
         numbers, classes = number_values(self.labels)  # the training rows alone decide these
-        no_group = np.full(len(labels), None)
+        cautions = self.cautions + self._test_cautions(features)
+        if groups is None:
+            groups = np.full(len(labels), None)
+            if self.groups is not None:
+                cautions.append(
+                    "The test rows name no groups, so nothing shows that their subjects are new, "
+                    "and test intervals count rows."
+                )
         return replace(
             self,
             features=joined([self.features, features]),
             labels=np.concatenate(
                 [np.array([*classes, None], object)[numbers], as_classes(labels, classes)]
             ),
-            groups=None if self.groups is None else np.concatenate([self.groups, no_group]),
+            groups=None
+            if self.groups is None
+            else np.concatenate([self.groups, groups], dtype=object),
+            cautions=cautions,
             sides=np.concatenate([sides, np.full(len(labels), TEST)]),
         )
+
+    def _test_cautions(self, test: Matrix) -> list[str]:
+        rows = np.arange(len(self.labels))
+        profile = fit_profile(self.features, rows, self.schema.text_columns)
+        doubt = profile.doubts(test, self.schema.name_of)
+        return [f"The test set is unlike the training rows: {doubt}."] if doubt else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +82,7 @@ class Unseen:
     names: Array  # (rows,) file names for images, and otherwise row numbers
     labels: Array | None  # (rows,) the user's own; None or NaN where a row has none
     notes: list[str] = field(default_factory=list)  # on what was not taken as it stands
+    groups: Array | None = None  # (rows,) if the input has what `data.group` named in training
 
 
 def array_schema(

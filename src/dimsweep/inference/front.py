@@ -39,8 +39,14 @@ class Front(Step):
         if doubt := self.doubts(matrix):
             message = f"The input is unlike the model's training rows: {doubt}."
             warnings.warn(message, UnlikeTrainingWarning, stacklevel=3)
-        width, threads = self.preparation.width, reducer.thread_safe
-        return in_blocks(lambda b: reducer.encode(self.scale(b)), matrix, width, threads=threads)
+        codes: Array = in_blocks(
+            lambda block: reducer.encode(self.scale(block)),
+            matrix,
+            self.preparation.width,
+            threads=reducer.thread_safe,
+            takes_sparse=self.scaling.takes_sparse and reducer.takes_sparse,
+        )
+        return codes
 
     def decode(self, codes: Array, reducer: Coder) -> Array | None:
         """Back to the input's own units."""

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .blocks import Array
-from .cells import clean, to_categories, to_numbers
+from .blocks import Array, Matrix, is_sparse, with_entries
+from .cells import as_number, clean, to_categories, to_days, to_numbers
 from .profile import Profile
 from .step import Step
+from .vectors import describe_unusable, to_vectors, vector_length
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +28,35 @@ class Schema(Step):
     label_position: int | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # settings for reading further files
     needed: list[int] | None = None  # the only columns that the model reads, in rising order
+    missing: list[str] = field(default_factory=list)  # the user's own marks for a gap
+    date_columns: list[int] = field(default_factory=list)  # counted in days
+    vector_column: str | int | None = None  # of a table, if each cell of it is a whole row
 
     @property
     def positions(self) -> Sequence[int]:
         """Where each column of `to_matrix` lies among the `width` columns of training."""
         return range(self.width) if self.needed is None else self.needed
 
-    def to_matrix(self, data: Any) -> Any:
-        """Raw input (array, sparse, images, lists, one row or DataFrame) -> (rows, positions).
+    def to_matrix(self, data: Any) -> Matrix:
+        """Raw input (array, sparse, images, vectors, one row or DataFrame) -> (rows, positions).
 
         Sparse input gives a `csr_array` of floats, unless the model takes text or turns images.
         """
+        matrix = self._read(data)
+        gaps = [n for n in map(as_number, self.missing) if n is not None and np.isfinite(n)]
+        if not gaps:
+            return matrix
+        values = matrix.data if is_sparse(matrix) else matrix
+        values = values.astype(np.result_type(values.dtype, np.float32))
+        marked = np.isin(values, np.array(gaps, values.dtype))
+        if self.text_columns:  # these hold the numbers of categories
+            marked[:, np.isin(self.positions, self.text_columns)] = False
+        values[marked] = np.nan
+        return with_entries(matrix, values) if is_sparse(matrix) else values
+
+    def _read(self, data: Any) -> Matrix:
+        if isinstance(data, dict) and self.vector_column in data:
+            data = data[self.vector_column]
         if not (isinstance(data, np.ndarray) and data.dtype.kind in "biuf"):
             data = _frame_or_array(data)
         if hasattr(data, "iloc"):
@@ -45,11 +64,11 @@ class Schema(Step):
         if isinstance(data, np.ndarray):
             return self.needed_of(self._from_array(data))
         if self.text_columns or self.column_major:
-            return self.to_matrix(data.toarray())
+            return self._read(data.toarray())
         rows, columns = as_csr(data), self._by_position(data.shape[-1])
         return self.needed_of(rows if isinstance(columns, slice) else rows[:, columns])
 
-    def needed_of(self, matrix: Any) -> Any:
+    def needed_of(self, matrix: Matrix) -> Matrix:
         """The needed columns of a matrix that has either all columns, or just those."""
         if self.needed is None or matrix.shape[1] == len(self.needed):
             return matrix
@@ -62,21 +81,21 @@ class Schema(Step):
         if self.text_columns or rows.dtype.kind not in "biuf":
             import pandas as pd
 
-            return self.to_matrix(pd.DataFrame(rows))
+            return self._read(pd.DataFrame(rows))
         return self._upright(rows[:, self._by_position(rows.shape[1])])
 
     def name_of(self, position: int) -> str:
         """What to call a column of the matrix: its name, or else its position in the input."""
         if self.columns:
             return self.columns[position]
-        for skipped in self.skipped:
+        for skipped in self.skipped if self.vector_column is None else ():
             position += skipped <= position
         return str(position)
 
     def _from_images(self, images: Array) -> Any:
         if self.image_shape is None:
             flat = images.reshape(len(images), -1)
-            return self.to_matrix(flat)
+            return self._read(flat)
         sides = [side for side in self.image_shape if side != 1]
         if sides not in ([s for s in images.shape[start:] if s != 1] for start in (0, 1)):
             raise ValueError(
@@ -89,6 +108,12 @@ class Schema(Step):
     def _from_frame(self, frame: Any) -> Any:
         named = any(isinstance(name, str) for name in frame.columns)
         names = [clean(str(name)) for name in frame.columns]
+        if (vectors := self._vectors_in(frame, names)) is not None:
+            matrix, unusable = to_vectors(frame.iloc[:, vectors], self.width)
+            if unusable.any():
+                name = names[vectors] if named else "vector"
+                raise ValueError(f"the input has {describe_unusable(unusable, name, self.width)}")
+            return matrix
         wanted = self.columns and [self.columns[position] for position in self.positions]
         if wanted and (named or set(wanted) <= set(names)):
             frame = frame.iloc[:, _by_name(wanted, names)]
@@ -103,18 +128,35 @@ class Schema(Step):
         ):
             return np.asarray(frame.to_numpy())
         categories = dict(zip(self.text_columns, self.categories, strict=True))
-        columns = [
-            to_categories(column, categories[position])
-            if position in categories
-            else to_numbers(column, self.name_of(position))
-            for position, (_, column) in zip(positions, frame.items(), strict=True)
-        ]
+        columns = []
+        for position, (_, column) in zip(positions, frame.items(), strict=True):
+            if position in categories:
+                columns.append(to_categories(column, categories[position], self.missing))
+            else:
+                read = to_days if position in self.date_columns else to_numbers
+                columns.append(read(column, self.name_of(position), self.missing))
         return np.array(columns).T
+
+    def _vectors_in(self, frame: Any, names: list[str]) -> int | None:
+        """The column whose cells are whole rows. A model of plain arrays takes one too."""
+        if isinstance(self.vector_column, str) and self.vector_column in names:
+            return names.index(self.vector_column)
+        if self.columns or self.text_columns:
+            return None
+        objects = [p for p, kind in enumerate(frame.dtypes) if kind.kind == "O"]
+        lengths = {p: length for p in objects if (length := vector_length(frame.iloc[:, p]))}
+        fitting = [p for p, length in lengths.items() if length == self.width] or [*lengths]
+        return fitting[0] if len(fitting) == 1 else None
 
     def _by_position(self, count: int) -> slice | Array:
         """The features among `count` columns, which may still hold the label and dropped ones."""
         if count in (self.width, len(self.positions)):
             return slice(None)
+        if self.vector_column is not None:
+            raise ValueError(
+                f"the model takes vectors of {self.width} numbers, as a matrix or in the column "
+                f"{self.vector_column}, but the input has {count} other columns"
+            )
         is_feature = np.ones(self.width + len(self.skipped), dtype=bool)
         is_feature[self.skipped] = False
         if self.label_position is not None and count == len(is_feature) - 1:
@@ -222,12 +264,17 @@ def _frame_or_array(data: Any) -> Any:
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, pd.Series):
-        return data.to_frame().T
+        lengths = [vector_length(data.iloc[[cell]]) for cell in range(min(len(data), 4))]
+        is_column = 2 * np.count_nonzero(lengths) > len(lengths)  # and not one row of a table
+        return data.to_frame() if is_column else data.to_frame().T
     if isinstance(data, dict):
         return pd.DataFrame({name: np.atleast_1d(values) for name, values in data.items()})
     if isinstance(data, list) and data and isinstance(data[0], dict):
         return pd.DataFrame(data)
-    return np.asarray(data)
+    array = np.asarray(data)
+    if array.ndim == 1 and array.dtype.kind == "O":
+        return _frame_or_array(pd.Series(array))
+    return array
 
 
 def _by_name(wanted: list[str], names: list[str]) -> list[int]:

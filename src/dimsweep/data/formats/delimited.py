@@ -10,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from dimsweep.data.formats.decimals import decimal_mark
 from dimsweep.data.formats.delimited_rows import DelimitedRows
-from dimsweep.data.formats.grid import SAMPLE_ROWS, Row, Start, find_start, is_remark
+from dimsweep.data.formats.grid import SAMPLE_ROWS, Cells, Start, find_start, is_remark
 from dimsweep.data.formats.spelling import possible_labels, split_spelling
 from dimsweep.data.formats.text import open_text, open_utf8
 from dimsweep.data.formats.tidy import tidy_table
@@ -32,7 +33,7 @@ COMMON_GAPS = ["", "NA", "NaN", "nan", "?"]  # others are found later, and more 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
-    rows: list[Row]  # the first ones
+    rows: list[Cells]  # the first ones
     lines: list[int]  # the number of lines above each of them, and above the next
     width: int
 
@@ -168,7 +169,6 @@ class Parser:
             pyarrow.csv.ConvertOptions(
                 column_types={str(position): kind for position, kind in types.items()},
                 null_values=gaps,
-                strings_can_be_null=True,
                 decimal_point=self.mark,
             ),
         )
@@ -180,6 +180,11 @@ class Parser:
                 spelled[position] = written.to_numpy(zero_copy_only=False)
         if pa.binary() in table.schema.types:
             raise UnicodeError
+        # Text keeps marks such as NA, which only the table's settings can give a meaning.
+        for position, kind in enumerate(table.schema.types):
+            if kind == pa.string():
+                cells = pc.if_else(pc.equal(table[position], ""), None, table[position])
+                table = table.set_column(position, str(position), cells)
         remarks = [
             row for row in csv.reader(odd_lines, delimiter=delimiter) if "".join(row).strip()
         ]

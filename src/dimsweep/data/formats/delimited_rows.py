@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from dimsweep.arrays import Array
-from dimsweep.data.formats.grid import Row, is_remark
+from dimsweep.data.formats.grid import Cells, is_remark
 from dimsweep.data.formats.table_stream import TableStream
 from dimsweep.data.formats.text import estimated_count, joined_text, row_blocks
 from dimsweep.data.formats.tidy import TOTAL_WORDS
@@ -56,7 +56,7 @@ class DelimitedRows(TableStream):
     def content(self, blocks: list[Any]) -> Table:
         return self.parser.table(joined_text(blocks))
 
-    def _cells(self, lines: Iterable[bytes]) -> Iterator[Row]:
+    def _cells(self, lines: Iterable[bytes]) -> Iterator[Cells]:
         texts = (line.decode() for line in lines)
         return csv.reader(texts, delimiter=self.parser.dialect.delimiter, skipinitialspace=True)
 

@@ -11,17 +11,17 @@ from dimsweep.inference.cells import as_number, clean
 SAMPLE_ROWS = 100
 SAMPLE_COLUMNS = 30  # at each end
 
-Row = list[str]
+Cells = list[str]  # one row, as text
 
 
 @dataclass(frozen=True)
 class Start:
     row: int  # the first row of data
-    names: Row | None
+    names: Cells | None
     titles: int  # rows of text above the table
 
 
-def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
+def find_start(rows: list[Cells], width: int, reading: Reading) -> Start:
     """`rows` are the first of the grid, and `width` is that of its data."""
     counts = [_filled(row) for row in rows]
     filled = [number for number, count in enumerate(counts) if count]
@@ -31,7 +31,7 @@ def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
     body = [_ends(rows[number]) for number in whole]
     numeric = _numeric_columns(body[len(body) // 2 :])
 
-    def is_data(row: Row) -> bool:
+    def is_data(row: Cells) -> bool:
         numbers, words = _tally(row, numeric)
         return len(row) == width and numbers > words and 2 * _filled(row) > width
 
@@ -45,6 +45,7 @@ def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
     if reading.header is None:
         below = [rows[number] for number in whole if number > top]
         header = _is_header(rows[top], below, numeric, reading)
+        header = header or (reading.transpose and _names_samples(rows[top]))
     else:
         header = reading.header
     if header:
@@ -55,7 +56,7 @@ def find_start(rows: list[Row], width: int, reading: Reading) -> Start:
     return Start(top, None, filled.index(top))
 
 
-def is_remark(row: Row, width: int) -> bool:
+def is_remark(row: Cells, width: int) -> bool:
     """A comment, or a single cell of text in a wider table."""
     cells = [cell.strip() for cell in row if cell.strip()]
     if not cells or (cells[0].startswith("#") and len(row) != width):
@@ -63,11 +64,11 @@ def is_remark(row: Row, width: int) -> bool:
     return len(cells) == 1 and (width > 2 or len(row) < width) and is_word(cells[0])
 
 
-def _is_title(row: Row, used: int) -> bool:
+def _is_title(row: Cells, used: int) -> bool:
     return 2 * _filled(row) <= used and not (used == 2 and not row[0].strip())
 
 
-def _is_header(row: Row, below: list[Row], numeric: list[int], reading: Reading) -> bool:
+def _is_header(row: Cells, below: list[Cells], numeric: list[int], reading: Reading) -> bool:
     cells = [clean(cell) for cell in row]
     numbers, words = _tally(row, numeric)
     if words > 1 and not numbers:
@@ -86,10 +87,19 @@ def _is_header(row: Row, below: list[Row], numeric: list[int], reading: Reading)
     return words >= max(1, numbers) or _is_scale(row, below)
 
 
-def _is_scale(row: Row, below: list[Row]) -> bool:
+def _names_samples(row: Cells) -> bool:
+    """Above samples in columns there may be their numbers, or their classes again and again."""
+    cells = [clean(cell) for cell in row]
+    if not cells[0] or is_label_name(cells[0]) or not any(map(_is_number, cells)):
+        return True
+    numbers = [cell for cell in cells if _is_number(cell)]
+    return is_word(cells[0]) and all(map(str.isdigit, numbers)) and len({*numbers}) == len(numbers)
+
+
+def _is_scale(row: Cells, below: list[Cells]) -> bool:
     """Columns named 0, 1, 2 as pandas does, or by wavelengths or years, unlike any row below."""
 
-    def numbers(cells: Row) -> list[float]:
+    def numbers(cells: Cells) -> list[float]:
         found = (as_number(cell.replace(",", ".")) for cell in cells[:SAMPLE_COLUMNS])
         return [number for number in found if number is not None and not math.isnan(number)]
 
@@ -105,7 +115,7 @@ def _is_scale(row: Row, below: list[Row]) -> bool:
     return steady and not any(is_steady(numbers(other)) for other in below)
 
 
-def _fitted(names: Row, width: int, below: list[Row]) -> Row:
+def _fitted(names: Cells, width: int, below: list[Cells]) -> Cells:
     """One name for each column. R leaves out the first, and a closing delimiter adds a last."""
     names = [names[0].strip().removeprefix("# "), *names[1:]]  # as `numpy.savetxt` writes it
     if len(names) > width and names[0] == "#":
@@ -116,7 +126,7 @@ def _fitted(names: Row, width: int, below: list[Row]) -> Row:
     return names[:width]
 
 
-def _numeric_columns(rows: list[Row]) -> list[int]:
+def _numeric_columns(rows: list[Cells]) -> list[int]:
     return [
         position
         for position, cells in enumerate(zip(*rows, strict=True))
@@ -124,19 +134,19 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
     ]
 
 
-def _tally(row: Row, numeric: list[int]) -> tuple[int, int]:
+def _tally(row: Cells, numeric: list[int]) -> tuple[int, int]:
     """How many numbers, and how many words, the row has in the numeric columns."""
     ends = _ends(row)
     cells = [ends[position] for position in numeric if position < len(ends)]
     return sum(map(_is_number, cells)), sum(map(is_word, cells))
 
 
-def _ends(row: Row) -> Row:
+def _ends(row: Cells) -> Cells:
     wide = len(row) > 2 * SAMPLE_COLUMNS
     return row[:SAMPLE_COLUMNS] + row[-SAMPLE_COLUMNS:] if wide else row
 
 
-def _filled(row: Row) -> int:
+def _filled(row: Cells) -> int:
     return sum(map(bool, map(str.strip, row)))
 
 

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dimsweep.data.formats.decimals import plainly_spelled
-from dimsweep.data.formats.grid import Row, Start, is_word
+from dimsweep.data.formats.grid import Cells, Start, is_word
 from dimsweep.data.reading import Reading, is_label_name
-from dimsweep.inference.cells import TRUTH_VALUES, clean
+from dimsweep.inference.cells import MISSING_MARKS, TRUTH_VALUES, clean
 
 
-def possible_labels(rows: list[Row], start: Start, width: int, reading: Reading) -> list[int]:
+def possible_labels(rows: list[Cells], start: Start, width: int, reading: Reading) -> list[int]:
     """The columns of numbers that may turn out to be the label. `rows` are the first of data."""
     cells = list(zip(*(row for row in rows if len(row) == width), strict=True))
     names = start.names or [""] * width
@@ -38,10 +38,11 @@ def split_spelling(texts: Any, mark: str) -> tuple[Any, Any]:
     written = [cell.decode() for cell in coded.dictionary.to_pylist()]
     plain = [plainly_spelled(text.strip(), mark) or None for text in written]
     distinct = pa.array(plain, pa.string())
+    present = pa.array([None if text in MISSING_MARKS else text for text in plain], pa.string())
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
-            numbers = distinct.cast(kind)
-            distinct = pc.if_else(pc.is_finite(numbers), distinct, None)
+            numbers = present.cast(kind)
+            distinct = pc.if_else(pc.is_finite(numbers).fill_null(True), distinct, None)
             lossy = not numbers.cast(pa.string()).equals(distinct)
             return numbers.take(coded.indices), distinct.take(coded.indices) if lossy else None
     return texts.cast(pa.string()), None

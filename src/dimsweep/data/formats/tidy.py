@@ -44,7 +44,7 @@ def tidy_table(
         frame = frame.iloc[:, columns]
         notes += [] if start.names else [f"skipped {counted(spare, 'empty column')} at the edge"]
     kept = {columns.index(p): texts[rows] for p, texts in (spelled or {}).items() if p in columns}
-    return Table(with_clean_names(frame), notes, kept)
+    return Table(with_clean_names(frame), notes, kept, typed=False)
 
 
 def _used_columns(filled: Array, start: Start, schema: Schema | None) -> list[int]:

@@ -19,6 +19,11 @@ def name_of(frame: pd.DataFrame, position: int) -> str:
     return str(frame.columns[position]) if has_names(frame) else f"column {position}"
 
 
+def check_distinct(frame: pd.DataFrame, cure: str = "so rename one") -> None:
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise InputError(f"two columns are named {twice[0]!r}, {cure}")
+
+
 def find_column(frame: pd.DataFrame, column: ColumnKey, setting: str) -> int:
     """A number is a position, unless it is too large for one and a column has it as its name."""
     names, count = [str(name) for name in frame.columns], frame.shape[1]

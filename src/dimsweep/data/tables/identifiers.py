@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dimsweep.arrays import Array
+from dimsweep.inference.vectors import holds_records, vector_length
 
 MIN_ROWS = 12  # in fewer, distinct or rising values prove nothing
 ID_NAME = re.compile(
@@ -16,6 +17,7 @@ ID_NAME = re.compile(
 
 
 def is_identifier(name: str, column: "pd.Series") -> bool:
+    """Whether its name, its variety of text or its steps of 1 settle that this is an ID."""
     if column.dtype.kind not in "iuf":
         distinct = column.nunique()
         return bool(ID_NAME.search(name) or distinct > max(MIN_ROWS, column.count() / 2))
@@ -24,25 +26,44 @@ def is_identifier(name: str, column: "pd.Series") -> bool:
         return False
     if ID_NAME.search(name):
         return True
-    if len(numbers) < MIN_ROWS or len(set(numbers[:MIN_ROWS].tolist())) < MIN_ROWS:
+    if not _starts_distinct(numbers):
         return False
     steps = np.diff(numbers)
-    if (steps > 0).all() or (steps < 0).all() or (steps == 1).mean() > 0.9:
+    if max((steps == 1).mean(), (steps == -1).mean()) > 0.9:
         return True
-    shuffled_range = numbers.max() - numbers.min() < 1.05 * len(numbers)
-    return bool(shuffled_range and distinct_share(numbers) == 1)
+    return bool(np.ptp(numbers) < 1.05 * len(numbers) and distinct_share(numbers) == 1)
+
+
+def is_sorted_by(column: "pd.Series") -> bool:
+    """Whole numbers that only rise or only fall: an ID, or the feature that sorts the rows."""
+    numbers = whole_numbers(column)
+    if numbers is None or not _starts_distinct(numbers):
+        return False
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def may_be_identifier(column: "pd.Series") -> bool:
     """Whole numbers that nearly all differ: an ID, or a measurement such as an income."""
-    numbers = whole_numbers(column) if column.dtype.kind in "iuf" else None
+    numbers = whole_numbers(column)
     if numbers is None or len(numbers) < 4 * MIN_ROWS:
         return False
-    return distinct_share(numbers[:200]) > 0.85 and distinct_share(numbers) > 0.9
+    return bool(np.ptp(numbers) + 1 > 0.9 * len(numbers) and distinct_share(numbers) > 0.9)
+
+
+def names_rows(column: "pd.Series") -> bool:
+    """Whether another file could refer to the rows by this column."""
+    if holds_records(column) or vector_length(column):
+        return False
+    if column.dtype.kind != "O" and whole_numbers(column) is None:
+        return False
+    return bool(ID_NAME.search(str(column.name)) or column.nunique() > 0.9 * len(column))
 
 
 def whole_numbers(column: "pd.Series") -> Array | None:
-    """The values that are present, if there are several and all are whole."""
+    """The values that are present, if there are several and all are whole numbers."""
+    if column.dtype.kind not in "iuf":
+        return None
     numbers = column.to_numpy(dtype=float, na_value=np.nan)
     numbers = numbers[np.isfinite(numbers)]
     return numbers if len(numbers) > 1 and (np.floor(numbers) == numbers).all() else None
@@ -50,3 +71,7 @@ def whole_numbers(column: "pd.Series") -> Array | None:
 
 def distinct_share(numbers: Array) -> float:
     return len(pd.unique(numbers)) / len(numbers)
+
+
+def _starts_distinct(numbers: Array) -> bool:
+    return len(set(numbers[:MIN_ROWS].tolist())) == MIN_ROWS

@@ -1,15 +1,71 @@
 """Turns a user's labels into class numbers, and refuses what cannot be classes."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dimsweep.arrays import Array
+from dimsweep.data.tables.patterns import found_in
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import TRUTH_VALUES, as_number, as_text, distinct_texts
-from dimsweep.wording import counted
+from dimsweep.inference.cells import MISSING_MARKS, TRUTH_VALUES, as_number, as_text, distinct_texts
+from dimsweep.wording import counted, listed
+
+if TYPE_CHECKING:
+    from dimsweep.data.reading import Reading
 
 DASHES = {"-", "--", "\N{EN DASH}", "."}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassCells:
+    values: Array  # (rows,) None where a label is missing
+    marks: Collection[str]  # what counted as missing
+    gaps: Counter[str]  # how often each of those was found
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.gaps:
+            return []
+        rows = counted(self.gaps.total(), "row")
+        return [f"left out {rows} whose label is {listed(self.gaps)} (data.missing=[] keeps them)"]
+
+    @property
+    def cautions(self) -> list[str]:
+        """So many of one mark may well be a class, as NA is North America."""
+        if self.marks is not MISSING_MARKS or self.gaps.total() < 0.05 * len(self.values):
+            return []
+        return [
+            f"The {self.gaps.total():,} rows whose label is {listed(self.gaps)} were left out as "
+            "unlabelled. If that is a class, set data.missing=[]."
+        ]
+
+
+def class_cells(
+    values: Array, marks: Collection[str], reading: "Reading", *, training: bool = False
+) -> ClassCells:
+    """What `data.label_pattern` finds in the values, with None in place of `marks`."""
+    present, gaps = without_marks(values, marks)
+    if training and gaps and reading.missing is not None and len(number_values(present)[1]) < 2:
+        # Then 0, say, marks gaps among the features, and is one of two classes.
+        present, marks, gaps = values, set(marks) - set(gaps), Counter()
+    if reading.label_pattern is not None:
+        present = found_in(present, reading.label_pattern, "label_pattern")
+    return ClassCells(present, marks, gaps)
+
+
+def without_marks(values: Array, marks: Collection[str]) -> tuple[Array, Counter[str]]:
+    """The values with None in place of `marks`, and how often each of those was found."""
+    if not marks or (values.dtype.kind in "biuf" and marks is MISSING_MARKS):
+        return values, Counter()
+    codes, texts = distinct_texts(values)
+    marked = np.array([text in marks for text in texts])[codes]
+    if not marked.any():
+        return values, Counter()
+    gaps = Counter(str(texts[code]) for code in codes[marked].tolist())
+    return np.where(marked, np.array(None), values), gaps
 
 
 def number_values(values: Array) -> tuple[Array, list[Any]]:

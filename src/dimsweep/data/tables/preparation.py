@@ -8,12 +8,13 @@ from dimsweep.data.tables.profiling import fit_profile
 from dimsweep.inference.inputs import Preparation, Schema
 
 MAX_LEVELS = 100  # rarer categories get no column, like those never seen in training
+NO_TEXT = -2  # the category of a missing cell; -1 is that of an unknown one
 SAMPLE_CELLS = 1 << 17
 MIN_SAMPLE_ROWS = 64
 
 
 def fit_preparation(source: Source, train_positions: Array) -> Preparation:
-    """A missing number becomes the column's median, and missing text its commonest category."""
+    """A missing number becomes the column's median, and missing text is a category of its own."""
     features, schema = source.features, source.schema
     profile = fit_profile(features, train_positions, schema.text_columns)
     if not isinstance(features, np.ndarray):
@@ -26,9 +27,10 @@ def fit_preparation(source: Source, train_positions: Array) -> Preparation:
         fill[column] = _median(_present(features[train_positions, column]))
     levels = []
     for column in schema.text_columns:
-        values, counts = np.unique(_present(features[train_positions, column]), return_counts=True)
+        cells = np.nan_to_num(features[train_positions, column], nan=NO_TEXT)
+        values, counts = np.unique(cells[cells != -1], return_counts=True)
         commonest = values[np.argsort(-counts, kind="stable")[:MAX_LEVELS]].astype(np.int64)
-        fill[column] = commonest[0] if len(commonest) else -1
+        fill[column] = NO_TEXT
         levels.append(np.sort(commonest))
     return Preparation(fill, schema.text_columns, levels, _output_names(schema, levels), profile)
 
@@ -51,5 +53,6 @@ def _output_names(schema: Schema, levels: list[Array]) -> list[str] | None:
     numeric = np.delete(np.arange(schema.width), schema.text_columns)
     names = [schema.name_of(int(column)) for column in numeric]
     for column, texts, kept in zip(schema.text_columns, schema.categories, levels, strict=True):
-        names += [f"{schema.name_of(column)}={texts[level]}" for level in kept]
+        spelled = ["(missing)" if level == NO_TEXT else texts[level] for level in kept]
+        names += [f"{schema.name_of(column)}={text}" for text in spelled]
     return names

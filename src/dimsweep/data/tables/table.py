@@ -1,25 +1,31 @@
-"""A table of rows and columns, and which of the columns is the label."""
+"""A table of rows and columns, and which of the columns say what, and whose, each row is."""
 
-from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from dimsweep.arrays import Array
-from dimsweep.data.reading import Reading, is_label_name
+from dimsweep.data.label_file import LabelFile
+from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Samples, Unseen
-from dimsweep.data.tables.columns import find_column, find_columns, has_names, name_of
-from dimsweep.data.tables.features import mostly_numbers, table_features
-from dimsweep.data.tables.identifiers import is_identifier
-from dimsweep.data.tables.labels import number_values, why_not_classes
+from dimsweep.data.tables.columns import check_distinct, find_column, has_names, name_of
+from dimsweep.data.tables.features import Roles, table_features
+from dimsweep.data.tables.identifiers import ID_NAME, names_rows
+from dimsweep.data.tables.label_columns import from_one_hot, label_columns
+from dimsweep.data.tables.labels import class_cells, number_values, without_marks
+from dimsweep.data.tables.new_rows import has_all_columns, label_beside, without_extras
+from dimsweep.data.tables.patterns import found_in, searched_column
+from dimsweep.data.tables.transposing import TRANSPOSE_CURE, may_be_transposed, transposed
 from dimsweep.errors import InputError
-from dimsweep.inference.cells import clean, distinct_texts
+from dimsweep.inference.cells import MISSING_MARKS, clean
 from dimsweep.inference.inputs import Schema
-from dimsweep.wording import listed
+from dimsweep.inference.vectors import holds_records
 
-MAX_GUESSED_CLASSES = 100
 Spelled = dict[int, Array]  # by position: columns of numbers as written, where that says more
+REMEMBERED = ("features", "transpose", "label_pattern", "group_pattern")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,114 +33,152 @@ class Table:
     frame: pd.DataFrame  # as `with_clean_names` gives it
     notes: list[str] = field(default_factory=list)
     spelled: Spelled = field(default_factory=dict)
+    typed: bool = True  # the format has a value for a gap, so that the text NA is just text
 
     def samples(self, reading: Reading) -> Samples:
         reading.refuse("a table", "resize")
-        frame = self.frame
-        if frame.empty:
+        if self.frame.empty:
             raise InputError("the table has no rows of data")
-        group = None if reading.group is None else find_column(frame, reading.group, "group")
-        if reading.label is None:
-            label = self._find_label(reading)
+        table = self.turned() if reading.transpose else self
+        if not table.frame.columns.is_unique and may_be_transposed(table.frame):
+            check_distinct(table.frame, TRANSPOSE_CURE)
+        check_distinct(table.frame, "so rename one, or set data.header")
+        if reading.labels is None:
+            return table._with_own_labels(reading)
+        file = reading.labels.aligned(len(table.frame), table.ids(reading.labels))
+        return table.with_labels(file, reading)
+
+    def unseen(self, schema: Schema) -> Unseen:
+        reading = Reading(**schema.reading)
+        table = self.turned() if reading.transpose else self
+        frame, label = table.frame, label_beside(table.frame, schema)
+        labels = groups = None
+        with suppress(InputError):  # the names of new rows need not hold a class or a subject
+            if label:
+                labels = class_cells(table.labels(label), self.marks(reading), reading).values
+        with suppress(InputError):
+            if reading.group is not None and (has_names(frame) or has_all_columns(frame, schema)):
+                groups = table.groups(reading)
+        skipped = [note for note in self.notes if note.startswith("skipped")]
+        rows = without_extras(frame, schema, label)
+        return Unseen(rows, np.arange(len(frame)), labels, skipped, groups)
+
+    def with_labels(self, file: LabelFile, reading: Reading) -> Samples:
+        """`file` has one value for each row. A column with its label's name is no feature."""
+        copy = [position for position, name in enumerate(self.frame) if name == file.column]
+        return self._samples(file, copy, file.column, reading.missing_marks, reading)
+
+    def turned(self) -> "Table":
+        frame, notes = transposed(self.frame)
+        return Table(frame, self.notes + notes, typed=self.typed)
+
+    def marks(self, reading: Reading) -> Collection[str]:
+        """What counts as missing among text and labels, beside an empty cell."""
+        return (
+            MISSING_MARKS if reading.missing is None and not self.typed else reading.missing_marks
+        )
+
+    def values(self, position: int) -> Array:
+        return np.asarray(self.frame.iloc[:, position].to_numpy())
+
+    def labels(self, positions: list[int]) -> Array:
+        """(rows,) the cells of one column as they were written, or one-hot columns as classes."""
+        if len(positions) > 1:
+            return from_one_hot(self.frame.iloc[:, positions])
+        if holds_records(self.frame.iloc[:, positions[0]]):
+            raise InputError(
+                f"the label {name_of(self.frame, positions[0])!r} holds lists, but a row can have "
+                "only one class: set data.label to another column"
+            )
+        return self.spelled.get(positions[0], self.values(positions[0]))
+
+    def groups(self, reading: Reading) -> Array | None:
+        """(rows,) what `data.group` and `data.group_pattern` find."""
+        position = self._group_column(reading)
+        return None if position is None else self._subjects(self.values(position), reading)
+
+    def ids(self, file: LabelFile) -> dict[str, Array]:
+        """The columns that a file of labels may share."""
+        shared, found = {name.casefold() for name in file.ids}, {}
+        for position, (key, kind) in enumerate(self.frame.dtypes.items() if shared else ()):
+            name = str(key)
+            likely = position == 0 or kind.kind == "O" or ID_NAME.search(name)
+            if name.casefold() in shared or (likely and names_rows(self.frame.iloc[:, position])):
+                found[name] = self.values(position)
+        return found
+
+    def _with_own_labels(self, reading: Reading) -> Samples:
+        frame = self.frame
+        if reading.label is None and reading.label_pattern is not None:
+            label = [searched_column(frame, reading.label_pattern, "label")]
         else:
-            label = find_column(frame, reading.label, "label")
-        if group == label:
+            label = label_columns(frame, reading)
+        name, keys = name_of(frame, label[0]), frame.columns[label].tolist()
+        key = keys[0] if has_names(frame) else None
+        if len(label) > 1:
+            name, key = f"{name} to {name_of(frame, label[-1])}, one-hot", keys
+        file = LabelFile(name, self.labels(label))
+        return self._samples(file, label, key, self.marks(reading), reading)
+
+    def _samples(
+        self,
+        file: LabelFile,
+        label: list[int],
+        key: object,
+        marks: Collection[str],
+        reading: Reading,
+    ) -> Samples:
+        """`label` are the columns that hold the labels, and `key` finds them in later tables."""
+        frame = self.frame
+        if file.groups is None:
+            group, groups = self._group_column(reading), self.groups(reading)
+        else:
+            group, groups = None, self._subjects(file.groups, reading)
+        if group in label and not (reading.label_pattern or reading.group_pattern):
             raise InputError("data.group is the label: name the column of subjects instead")
-        features, schema, notes = table_features(frame, reading, label, group)
-        remembered = reading.remembered(label=frame.columns[label] if has_names(frame) else None)
+        cells = class_cells(file.values, marks, reading, training=True)
+        numbers, classes = number_values(cells.values)
+        joined = [position for position, name in enumerate(frame) if str(name) == file.joined_on]
+        roles = Roles(label, group, joined, numbers if groups is None else None)
+        features = table_features(frame, reading, roles, self.marks(reading))
+        labels = cells.values
+        if features.unusable.any():
+            labels = np.where(features.unusable, np.array(None), labels)
+        schema = features.schema
+        remembered = reading.remembered(label=key, **{s: getattr(reading, s) for s in REMEMBERED})
+        remembered["group"] = None if group is None else frame.columns.tolist()[group]
+        if reading.missing is not None or MISSING_MARKS.intersection(classes):
+            remembered["missing"] = sorted(cells.marks)
         if not has_names(frame) and len(schema.text_columns) == schema.width:
             remembered["header"] = False  # a few rows of text could be taken for one
         return Samples(
-            features,
-            self._labels(label),
-            replace(schema, reading=remembered | {"features": reading.features}),
-            label_name=name_of(frame, label),
-            groups=None if group is None else self._values(group),
-            notes=self.notes + notes,
+            features.matrix,
+            labels,
+            replace(schema, reading=remembered),
+            label_name=file.name,
+            groups=groups,
+            notes=self.notes + features.notes + cells.notes,
+            cautions=features.cautions + cells.cautions,
+            left_out=cells.gaps.total() + int((features.unusable & (numbers >= 0)).sum()),
         )
 
-    def unseen(self, schema: Schema) -> Unseen:
-        frame, label = self.frame, self._label_beside(schema)
-        if has_names(frame) and not schema.columns and not schema.skipped:
-            # The model takes columns by position, so what is not a feature has to go.
-            extra = [
-                name
-                for position, (name, column) in enumerate(frame.items())
-                if position == label or (position == 0 and is_identifier(str(name), column))
-            ]
-            frame = frame.drop(columns=extra) if frame.shape[1] > schema.width else frame
-        labels = None if label is None else self._labels(label)
-        skipped = [note for note in self.notes if note.startswith("skipped")]
-        return Unseen(frame, np.arange(len(frame)), labels, skipped)
+    def _group_column(self, reading: Reading) -> int | None:
+        if reading.group is not None:
+            return find_column(self.frame, reading.group, "group")
+        if reading.group_pattern is not None:
+            return searched_column(self.frame, reading.group_pattern, "group")
+        return None
 
-    def _labels(self, position: int) -> Array:
-        return self.spelled[position] if position in self.spelled else self._values(position)
-
-    def _values(self, position: int) -> Array:
-        return np.asarray(self.frame.iloc[:, position].to_numpy())
-
-    def _label_beside(self, schema: Schema) -> int | None:
-        names = list(self.frame.columns)
-        if schema.skipped and len(names) == schema.width + len(schema.skipped):
-            return schema.label_position
-        if len(names) == schema.width:
-            return None
-        if schema.reading.get("label") in names:
-            return names.index(schema.reading["label"])
-        features = set(schema.columns or ())
-        return next(
-            (i for i, name in enumerate(names) if is_label_name(name) and name not in features),
-            None,
-        )
-
-    def _find_label(self, reading: Reading) -> int:
-        """The one column named like a label, or else the one that could be, if it is at an end."""
-        frame = self.frame
-        settings = ("drop", "keep", "categorical", "group")
-        ruled_out = {p for s in settings for p in find_columns(frame, getattr(reading, s), s)}
-        free = [position for position in range(frame.shape[1]) if position not in ruled_out]
-        names = [str(name).lower() for name in frame.columns]
-        coordinate = "y" if "x" in names else None
-        named = [p for p in free if is_label_name(names[p]) and names[p] != coordinate]
-        if len(named) == 1:
-            return named[0]
-        candidates = named or [p for p in free if _could_be_label(frame.iloc[:, p])]
-        ids = [p for p in free[:1] if is_identifier(names[p], frame.iloc[:, p])]
-        ends = [*free[len(ids) :][:1], *free[-1:]]
-        if len(candidates) == 1 and candidates[0] in ends:
-            return candidates[0]
-        candidates.sort(key=lambda p: (frame.dtypes.iloc[p].kind in "iuf", p not in ends))
-        cause = "no column is plainly the label"
-        if ids:
-            cause += f" (column {ids[0]} is a row number or an ID)"
-        if not candidates:
-            raise InputError(f"{cause}, and none holds a few classes: add one, or set data.label")
-        last = {frame.shape[1] - 1: " (the last)"} if not has_names(frame) else {}
-        options = listed(f"{frame.columns[p]}{last.get(p, '')}" for p in candidates)
-        raise InputError(f"{cause}: add one, or set data.label to one of the columns {options}")
+    def _subjects(self, values: Array, reading: Reading) -> Array:
+        if reading.missing is None:  # a number that marks a gap may still name a subject
+            values = without_marks(values, self.marks(reading))[0]
+        pattern = reading.group_pattern
+        return values if pattern is None else found_in(values, pattern, "group_pattern")
 
 
 def with_clean_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """Columns get distinct names without stray spaces, or their positions if they have none."""
+    """Columns get names without stray spaces, or their positions if they have none."""
     if not any(isinstance(name, str) for name in frame.columns):
         return frame.set_axis(range(frame.shape[1]), axis=1)
     names = [clean(str(name)) or f"Unnamed: {i}" for i, name in enumerate(frame.columns)]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {twice[0]!r}: rename one, or set data.header")
     return frame.set_axis(names, axis=1)
-
-
-def _could_be_label(column: "pd.Series") -> bool:
-    values = np.asarray(column.to_numpy())
-    if values.dtype.kind == "f" and (values[:100] % 1 > 0).any():
-        return False
-    numbers, distinct = number_values(values)
-    few = len(distinct) <= min(MAX_GUESSED_CLASSES, len(values) / 2)
-    if not few or why_not_classes(numbers, distinct):
-        return False
-    # Counts and ages scatter, while class numbers are few or consecutive.
-    if isinstance(distinct[0], int):
-        return len(distinct) <= 10 or bool(distinct[-1] - distinct[0] <= len(distinct))
-    if isinstance(distinct[0], str):  # but not measurements with a stray word among them
-        return len(distinct) <= 10 or not mostly_numbers(*distinct_texts(values))
-    return False
