@@ -72,7 +72,8 @@ def test_rows_without_a_label_are_counted(birds, load):
     [
         ("n", np.arange(1, 61)),
         ("n", RNG.permutation(60)),
-        ("n", np.sort(RNG.choice(10**6, 60, replace=False))),
+        ("n", np.arange(60, 0, -1)),
+        ("id", np.sort(RNG.choice(10**6, 60, replace=False))),
         ("n", np.tile(np.arange(20), 3)),
         ("patient_id", RNG.integers(20, size=60)),
         ("file", [f"scan {row}.png" for row in range(60)]),

@@ -92,16 +92,16 @@ def test_preparation_learns_from_training_rows_only(tmp_path):
     save_step(fit_preparation(source, np.arange(4)), tmp_path)
     preparation = load_step(tmp_path)
     assert (preparation.names, preparation.width) == (
-        ["size", "age", "colour=blue", "colour=red"],
-        4,
+        ["size", "age", "colour=(missing)", "colour=blue", "colour=red"],
+        5,
     )
     assert preparation.encode(source.features[[1, 3, 4]]).tolist() == [
-        [2.5, 4, 1, 0],
-        [2.5, 8, 0, 1],
-        [500.5, 90, 0, 0],
+        [2.5, 4, 0, 1, 0],
+        [2.5, 8, 1, 0, 0],
+        [500.5, 90, 0, 0, 0],
     ]
     later = source.schema.to_matrix({"size": 7, "colour": "pink", "age": "?"})
-    assert preparation.encode(later).tolist() == [[7, 4, 0, 0]]
+    assert preparation.encode(later).tolist() == [[7, 4, 0, 0, 0]]
 
 
 def test_complete_numbers_pass_through_untouched():

@@ -155,7 +155,8 @@ def _in_order(X: Any, y: Any, reading: Reading) -> Any:
 def _labels(y: Any, name: str, rows: int) -> Array:
     array = np.asarray(y)
     if array.ndim == 2 and len(array) == rows and array.shape[1] > 1 and is_one_hot(array):
-        return np.asarray(getattr(y, "columns", range(array.shape[1])))[array.argmax(axis=1)]
+        classes = np.asarray(getattr(y, "columns", range(array.shape[1])))
+        return np.asarray(classes[array.argmax(axis=1)])
     return _column(y, name, rows)
 
 

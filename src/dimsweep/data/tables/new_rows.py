@@ -1,5 +1,7 @@
 """Which columns of a later table are not the model's features. The model may be an old one."""
 
+from typing import Any
+
 import pandas as pd
 
 from dimsweep.data.reading import is_label_name
@@ -20,7 +22,7 @@ def has_all_columns(frame: pd.DataFrame, schema: Schema) -> bool:
 def label_beside(frame: pd.DataFrame, schema: Schema) -> list[int]:
     """The position of the label, or those of its one-hot columns, if the table has them."""
     names, label = list(frame.columns), schema.reading.get("label")
-    keys = label if isinstance(label, list) else [label]
+    keys: list[Any] = label if isinstance(label, list) else [label]
     if has_all_columns(frame, schema):
         if schema.label_position is not None:
             return [schema.label_position]

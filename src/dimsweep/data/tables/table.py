@@ -104,7 +104,7 @@ class Table:
             name = str(key)
             likely = position == 0 or kind.kind == "O" or ID_NAME.search(name)
             if name.casefold() in shared or (likely and names_rows(self.frame.iloc[:, position])):
-                found[name] = self.values(position)
+                found[name] = self.values(position).copy()  # a view would hold the whole table
         return found
 
     def _with_own_labels(self, reading: Reading) -> Samples:
@@ -114,7 +114,7 @@ class Table:
         else:
             label = label_columns(frame, reading)
         name, keys = name_of(frame, label[0]), frame.columns[label].tolist()
-        key = keys[0] if has_names(frame) else None
+        key: object = keys[0] if has_names(frame) else None
         if len(label) > 1:
             name, key = f"{name} to {name_of(frame, label[-1])}, one-hot", keys
         file = LabelFile(name, self.labels(label))
