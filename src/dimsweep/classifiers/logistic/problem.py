@@ -54,7 +54,8 @@ class Problem:
         """How far out each row lies. Far rows shape the Hessian most, so a sample needs them."""
         squares = np.einsum("ij,ij->j", self.design, self.design)
         inverse = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 1e-30)
-        return in_blocks(lambda rows: np.square(rows) @ inverse, self.design, len(inverse))
+        reach = in_blocks(lambda rows: np.square(rows) @ inverse, self.design, len(inverse))
+        return np.asarray(reach)
 
     def logits(self, weights: Array) -> list[Array]:
         narrow = np.ascontiguousarray(weights, dtype=self.design.dtype)
