@@ -2,24 +2,31 @@
 
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
 from pickle import dumps
 from types import SimpleNamespace
 
+import dask
 import psutil
 import pytest
+from distributed import Client, LocalCluster, Status
 
+from dimsweep.errors import ClusterError
+from dimsweep.execution import connection
+from dimsweep.execution.cluster import DaskExecutor
 from harness import ROOT, background, free_port, kill_tree, wait_for
 
 
 class Cluster:
     def __init__(self, folder, stack):
         self._folder, self._stack, port = folder, stack, free_port()
-        self.address = f"tcp://127.0.0.1:{port}"
+        self.address, self._workers = f"tcp://127.0.0.1:{port}", 0
         self.scheduler = self._start("scheduler", "--port", port, port=port)
 
     def _start(self, role, *arguments, **options):
@@ -28,16 +35,14 @@ class Cluster:
         started = background("dask", role, *arguments, *private, folder=folder, **options)
         return self._stack.enter_context(started)
 
-    def add_workers(self, count, code=""):
-        from distributed import Client
-
+    def add_workers(self, count, *options, code=""):
+        path = os.pathsep.join([str(code), os.environ.get("PYTHONPATH", "")])
+        environment = {"MLFLOW_TRACKING_URI": "sqlite:////nowhere/mlflow.db", "PYTHONPATH": path}
+        self._workers += count
         for _ in range(count):
-            unreachable = {"MLFLOW_TRACKING_URI": "sqlite:////nowhere/mlflow.db"}
-            self._start(
-                "worker", self.address, "--nthreads", 1, PYTHONPATH=str(code), **unreachable
-            )
+            self._start("worker", self.address, "--nthreads", 1, *options, **environment)
         with Client(self.address, set_as_default=False) as client:
-            client.wait_for_workers(count, timeout=60)
+            wait_for(lambda: len(client.nthreads()) == self._workers, 60)
 
 
 @pytest.fixture
@@ -90,6 +95,88 @@ def test_local_workers_listen_on_loopback_and_survive_kills(project):
     assert [n for n, _ in project.fits()].count(1) == 1
 
 
+def test_each_local_worker_knows_its_place():
+    with closing(connection.Connection(2, print)) as cluster:
+        places = cluster.client.run(os.getenv, "DIMSWEEP_WORKER")
+    assert sorted(places.values()) == ["0/2", "1/2"]
+
+
+@pytest.fixture
+def in_process():
+    """A cluster without workers. Those that it starts are threads, which start at once."""
+    private = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.worker.memory.pause": False}),
+        LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **private) as cluster,
+    ):
+        yield cluster
+
+
+def test_an_adaptive_cluster_grows_to_what_is_wanted_and_shrinks_afterwards(in_process):
+    in_process.adapt(minimum=0, maximum=8, interval="50ms")
+    with closing(DaskExecutor(print, in_process.scheduler_address, "sweep", print)) as executor:
+        assert executor.slots() == 0
+        executor.want(3)
+        wait_for(lambda: executor.slots() == 3, 30)
+        assert len(in_process.plan) == 3
+    wait_for(lambda: not in_process.scheduler.workers, 30)
+
+
+def test_only_a_cluster_that_starts_workers_is_awaited_for_long(in_process, cluster, monkeypatch):
+    wait_for(lambda: "cluster-manager-info" in in_process.scheduler.task_metadata)
+    monkeypatch.setattr(connection, "NO_WORKER_SECONDS", -1)
+    with closing(connection.Connection(in_process.scheduler_address, print)) as managed:
+        assert managed.slots() == 0
+    with pytest.raises(ClusterError, match="has no workers"):
+        connection.Connection(cluster.address, print)
+
+
+def test_a_task_is_taken_back_from_a_paused_worker(in_process, monkeypatch):
+    monkeypatch.setattr(connection, "STALLED_SECONDS", 0)
+    in_process.scale(1)
+    in_process.wait_for_workers(1, timeout=30)
+    (first,), notes = in_process.workers.values(), []
+    with closing(connection.Connection(in_process.scheduler_address, notes.append)) as cluster:
+        busy, waiting = (cluster.submit(time.sleep, 1) for _ in range(2))
+        wait_for(lambda: len(first.state.tasks) == 2)
+        in_process.loop.add_callback(setattr, first, "status", Status.paused)
+        in_process.scale(2)
+        wait_for(lambda: cluster.slots() == 1 and notes and busy.done() and waiting.done(), 30)
+    assert f"The worker at {first.address} is paused for lack of memory" in notes[0]
+
+
+def test_workers_that_lack_memory_are_reported_with_a_limit_that_is_enough(project, cluster):
+    # Paused from the start, and yet never killed, whatever the libraries weigh.
+    cluster.add_workers(1, "--memory-limit", "50MB", "--no-nanny")
+    error = project.sweep(f"cluster={cluster.address}", status=1).err
+    assert "Every worker is paused for lack of memory" in error
+    cluster.add_workers(1, *re.search(r"--memory-limit \w+", error)[0].split())
+    project.sweep(f"cluster={cluster.address}")
+
+
+def test_a_killed_driver_leaves_nothing_on_the_cluster(project, cluster):
+    overrides = (*project.scripted(), "classifier.hold_at=0", f"cluster={cluster.address}")
+    cluster.add_workers(1, code=project.folder)
+    process = project.start("train", *overrides)
+    wait_for(project.fits)
+    with Client(cluster.address, set_as_default=False) as client:
+
+        def left():
+            names = client.run_on_scheduler(
+                lambda dask_scheduler: [
+                    *dask_scheduler.worker_plugins,
+                    *dask_scheduler.extensions["queues"].queues,
+                ]
+            )
+            names += client.run(lambda dask_worker: list(dask_worker.plugins)).popitem()[1]
+            return [name for name in names if name.startswith("dimsweep")]
+
+        assert left()
+        kill_tree(process)
+        project.write("go", "")
+        wait_for(lambda: not left(), 30)
+
+
 def test_a_lost_scheduler_is_an_error_and_the_sweep_resumes(project, cluster):
     command = ("train", "-m", *project.scripted(), "classifier.n=1:4", "classifier.hold_at=3")
     cluster.add_workers(1, code=project.folder)
@@ -104,8 +191,6 @@ def test_a_lost_scheduler_is_an_error_and_the_sweep_resumes(project, cluster):
 
 
 def test_a_sweep_outlives_a_restart_of_its_cluster(project, cluster):
-    from distributed import Client
-
     overrides = (*project.scripted(), "classifier.n=1:3", "classifier.hold_at=2")
     cluster.add_workers(1, code=project.folder)
     process = project.start("train", "-m", *overrides, f"cluster={cluster.address}")
@@ -141,7 +226,9 @@ def test_freed_memory_is_reused_while_a_job_runs_and_only_then():
             faults()
         faults()
     """
-    environment = os.environ | {"MALLOC_TRIM_THRESHOLD_": "65536"}
+    # Once Dask no longer sets this for its workers, the allocator needs nothing from us.
+    threshold = dask.config.get("distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_")
+    environment = os.environ | {"MALLOC_TRIM_THRESHOLD_": str(threshold)}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment)
     during, after = map(int, output.split())
     assert 10 * during < after

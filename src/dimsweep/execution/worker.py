@@ -1,19 +1,24 @@
 """What runs inside a Dask worker."""
 
 import gc
+import os
 import pickle
+from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from distributed import Queue, WorkerPlugin, get_client, get_worker
 
 from dimsweep import __version__
-from dimsweep.data.dataset import Source
 from dimsweep.digest import source_digest
 from dimsweep.errors import ClusterError
 from dimsweep.execution.allocator import reusing_memory
 from dimsweep.interpreter import GC_THRESHOLDS
+
+if TYPE_CHECKING:
+    from dimsweep.execution.jobs import Workbench
 
 
 class _Abandoned(BaseException):
@@ -29,41 +34,56 @@ def mismatch(address: str, theirs: str, ours: str) -> str:
 
 
 class Holder(WorkerPlugin):
-    """Keeps a source on a worker for as long as the sweep runs."""
+    """Keeps a dataset or a model on a worker for as long as its driver is connected."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, content: Any) -> None:
+        self.content = content
 
-    def setup(self, worker: Any) -> None:
+    @cached_property
+    def bench(self) -> "Workbench":
         from dimsweep.execution.jobs import Workbench
 
-        self.bench = Workbench()
+        return Workbench()
 
 
 class Dedicated(WorkerPlugin):
-    """For a worker that was started for this sweep, and ends with it."""
+    """For one of `workers` workers that were started for this command, and end with it."""
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
 
     def setup(self, worker: Any) -> None:
         gc.set_threshold(*GC_THRESHOLDS)
+        # A local cluster numbers its workers from 0. Networks choose their card by this.
+        os.environ["DIMSWEEP_WORKER"] = f"{worker.name}/{self.workers}"
 
     def teardown(self, worker: Any) -> None:
         gc.freeze()  # spares the exit a last collection
 
 
-def run_job(pickled_job: bytes, plugin: str, events_name: str, driver_identity: str) -> None:
+def held(name: str) -> Holder:
+    holder: Any = get_worker().plugins[name]
+    return holder  # type: ignore[no-any-return]
+
+
+def checked(driver_identity: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls `function`, unless this worker has other code: it may have joined late."""
+    if identity() != driver_identity:
+        raise ClusterError(mismatch(get_worker().address, identity(), driver_identity))
+    with reusing_memory():
+        return function(*arguments)
+
+
+def run_job(pickled_job: bytes, source_name: str, events_name: str) -> None:
     from dimsweep.execution.jobs import Event, Progress
 
     worker, client = get_worker(), get_client()
-    if identity() != driver_identity:  # it joined after the driver checked
-        raise ClusterError(mismatch(worker.address, identity(), driver_identity))
-    job = pickle.loads(pickled_job)
-    holder: Any = worker.plugins[plugin]
+    job, holder = pickle.loads(pickled_job), held(source_name)
     task = worker.state.tasks[worker.get_current_task()]
     with (
         closing(Queue(events_name, client)) as events,
         closing(Queue(f"dimsweep-{uuid4().hex}", client)) as replies,
         suppress(_Abandoned),
-        reusing_memory(),
     ):
 
         def send(event: Event) -> bool:
@@ -75,4 +95,4 @@ def run_job(pickled_job: bytes, plugin: str, events_name: str, driver_identity: 
                     return asks and bool(replies.get(timeout=5))
             raise _Abandoned
 
-        holder.bench.run(job, holder.source, send)
+        holder.bench.run(job, holder.content, send)
