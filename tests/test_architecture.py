@@ -17,7 +17,7 @@ LAYERS = [
     ["classifiers"],
     ["trial"],
     ["execution", "tracking"],
-    ["selection"],
+    ["applying", "selection"],
     ["report"],
     ["sweep", "models"],
     ["api", "cli"],

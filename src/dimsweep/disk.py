@@ -13,14 +13,19 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dimsweep"
 
 
+def draft_of(path: Path) -> Path:
+    """A hidden name beside `path`, for what takes its place once it is complete."""
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+
+
 @contextmanager
 def written_atomically(path: Path) -> Iterator[BinaryIO]:
     """`path` appears whole or not at all, even if two processes write it at once."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
+    draft = draft_of(path)
     try:
-        with partial.open("wb") as file:
+        with draft.open("wb") as file:
             yield file
-        partial.replace(path)
+        draft.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

@@ -91,7 +91,9 @@ def test_transform_writes_codes_or_reconstructions(project, wine):
 def test_mistakes_are_named_and_nothing_is_overwritten(project, wine):
     wine.drop(columns="hue").to_csv("short.csv", index=False)
     kept = project.write("labels.csv", "precious")
-    assert "'hue'" in project.run("predict", "best", "short.csv", "-o", kept, status=2).err
+    assert (
+        "'hue'" in project.run("predict", "best", "short.csv", "-o", kept, "--force", status=2).err
+    )
     assert kept.read_text() == "precious"
     assert (
         "is the input" in project.run("predict", "best", "wine.csv", "-o", "wine.csv", status=2).err
