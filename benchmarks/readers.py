@@ -4,20 +4,27 @@ Ours also finds the label, checks the columns and fingerprints the content.
 """
 
 import gzip
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+import anndata
+import arff
 import h5py
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 import rdata
 import scipy.io
+import scipy.sparse
 from PIL import Image
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from dimsweep.data.files import load_file
+from dimsweep.data.formats import read_batches
+from dimsweep.data.reading import Reading
 
 Case = tuple[str, Callable[[], object], Callable[[], object]]
 
@@ -25,9 +32,11 @@ Case = tuple[str, Callable[[], object], Callable[[], object]]
 def cases(folder: Path) -> Iterator[Case]:
     """Write each file into `folder`, and yield (name, ours, plain)."""
     folder.mkdir(parents=True, exist_ok=True)
-    for kind in (_tables, _arrays, _idx, _images):
+    for kind in (_tables, _vectors, _arrays, _idx, _images):
         for name, path, plain in kind(folder, np.random.default_rng(0)):
             yield name, partial(load_file, path), partial(plain, path)
+    yield from _sparse(folder, np.random.default_rng(0))
+    yield from _streams(folder)
 
 
 Files = Iterator[tuple[str, Path, Callable[[Path], object]]]
@@ -50,6 +59,75 @@ def _tables(folder: Path, rng: np.random.Generator) -> Files:
     yield "Parquet 1,000,000 x 20", path, pd.read_parquet
     tall[:10_000].to_excel(path := folder / "sheet.xlsx", index=False)
     yield "xlsx 10,000 x 20", path, partial(pd.read_excel, engine="openpyxl")
+    tall.to_parquet(path := folder / "parts", partition_cols=["label"], existing_data_behavior="delete_matching")
+    yield "Parquet folder 1,000,000 x 20", path, pd.read_parquet
+    tall[:100_000].to_json(path := folder / "tall.jsonl", orient="records", lines=True)
+    yield "JSON Lines 100,000 x 20", path, partial(pd.read_json, lines=True)
+    attributes = [(name, "NUMERIC") for name in tall.columns[:-1]]
+    attributes.append(("label", [str(number) for number in range(10)]))
+    rows = tall[:20_000].astype({"label": str}).to_numpy().tolist()
+    text = arff.dumps({"relation": "tall", "attributes": attributes, "data": rows})
+    (path := folder / "tall.arff").write_text(text)
+    yield "ARFF 20,000 x 20", path, scipy.io.arff.loadarff
+
+
+def _vectors(folder: Path, rng: np.random.Generator) -> Files:
+    vectors = list(rng.random((50_000, 384), dtype=np.float32))
+    frame = pd.DataFrame({"vector": vectors, "label": rng.integers(10, size=len(vectors))})
+    frame.to_parquet(path := folder / "vectors.parquet")
+    yield "Parquet lists 50,000 x 384", path, lambda path: np.stack(pd.read_parquet(path).vector)
+
+
+def _sparse(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
+    X = scipy.sparse.random_array((50_000, 100_000), density=3e-4, format="csr", rng=rng)
+    y = rng.integers(10, size=X.shape[0])
+    np.save(labels := folder / "sparse_labels.npy", y)
+
+    def case(name: str, path: Path, plain: Callable[[str], object], **settings: Path) -> Case:
+        ours = partial(load_file, path, **settings)
+        return f"{name} 50,000 x 100,000", ours, partial(plain, str(path))
+
+    scipy.sparse.save_npz(path := folder / "sparse.npz", X)
+    yield case("sparse npz", path, scipy.sparse.load_npz, labels_path=labels)
+    scipy.io.mmwrite(path := folder / "sparse.mtx", X)
+    yield case("Matrix Market", path, lambda path: scipy.io.mmread(path).tocsr(), labels_path=labels)
+    dump_svmlight_file(X, y, str(path := folder / "sparse.svm"))
+    yield case("LIBSVM", path, load_svmlight_file)
+    with pd.option_context("future.infer_string", False):  # anndata does not write such strings
+        anndata.AnnData(X, {"label": y}).write_h5ad(path := folder / "sparse.h5ad")
+    yield case("h5ad", path, anndata.read_h5ad)
+    with h5py.File(path := folder / "sparse.h5", "w") as file:
+        group = file.create_group("matrix")
+        group.update(data=X.data, indices=X.indices, indptr=X.indptr, shape=X.shape[::-1])
+        group["barcodes"] = np.array([f"cell{row}" for row in range(len(y))], dtype="S")
+    yield case("10x HDF5", path, _plain_10x, labels_path=labels)
+
+
+def _plain_10x(path: str) -> object:
+    with h5py.File(path) as file:
+        parts = {name: array[()] for name, array in file["matrix"].items()}
+    arrays = (parts["data"], parts["indices"], parts["indptr"])
+    return scipy.sparse.csc_array(arrays, shape=parts["shape"]).T
+
+
+def _streams(folder: Path) -> Iterator[Case]:
+    """A pass in batches for a model, beside a loop over Arrow's batches."""
+    schema = load_file(folder / "tall.parquet", sample=1_000).schema
+
+    def ours(path: Path) -> None:
+        for content, _ in read_batches(path, Reading(**schema.reading, schema=schema)):
+            schema.to_matrix(content.unseen(schema).data)
+
+    def plain(batches: Callable[[], Iterable[pa.RecordBatch]]) -> None:
+        for batch in batches():
+            batch.to_pandas()[schema.columns].to_numpy()
+
+    parquet, csv = folder / "tall.parquet", folder / "tall.csv"
+    for name, path, batches in (
+        ("Parquet", parquet, pyarrow.parquet.ParquetFile(parquet).iter_batches),
+        ("CSV", csv, partial(pyarrow.csv.open_csv, csv)),
+    ):
+        yield f"batches of {name} 1,000,000 x 20", partial(ours, path), partial(plain, batches)
 
 
 def _arrays(folder: Path, rng: np.random.Generator) -> Files:

@@ -1,4 +1,7 @@
 import gzip
+import pickle
+import struct
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -20,12 +23,16 @@ Y = np.arange(30) % 3
 NAMES = np.array(["a", "bb", "ccc"])[Y]
 
 
+def dense(matrix):
+    return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
+
+
 def assert_read(path, **settings):
     source = load_file(path, **settings)
-    np.testing.assert_array_equal(source.features, X)
+    np.testing.assert_array_equal(dense(source.features), X)
     np.testing.assert_array_equal(source.labels, Y)
     unseen = read_unseen(path, source.schema)
-    np.testing.assert_array_equal(source.schema.to_matrix(unseen.data), X)
+    np.testing.assert_array_equal(dense(source.schema.to_matrix(unseen.data)), X)
     assert unseen.labels.tolist() == [source.classes[number] for number in Y]
     return source
 
@@ -155,3 +162,144 @@ def test_files_that_are_too_large_cut_off_or_absent(tmp_path, monkeypatch, name)
         load_file(tmp_path / name)
     with pytest.raises(InputError, match="does not exist"):
         load_file(tmp_path / "elsewhere" / name)
+
+
+@pytest.mark.parametrize("name", ["model.p", "data_batch_1", "a.pkl.gz"])
+def test_a_pickle_is_called_one_whatever_its_name(tmp_path, name):
+    pack = gzip.compress if name.endswith("gz") else bytes
+    (tmp_path / name).write_bytes(pack(pickle.dumps(X)))
+    with pytest.raises(InputError, match=r"is a pickle.*numpy\.savez"):
+        load_file(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.zip", "download", "a.npy.gz"])
+def test_an_archive_is_called_one(tmp_path, name):
+    with zipfile.ZipFile(tmp_path / name, "w") as archive:
+        archive.writestr("a.csv", "1,2")
+    with pytest.raises(InputError, match="is an archive: unpack"):
+        load_file(tmp_path / name)
+
+
+@pytest.mark.parametrize("labels", [Y, NAMES, Y[:, None], np.eye(3)[Y]])
+def test_labels_in_a_second_array(tmp_path, labels):
+    np.save(tmp_path / "X.npy", IMAGES)
+    np.save(tmp_path / "y.npy", labels)
+    source = load_file(tmp_path / "X.npy", labels_path=tmp_path / "y.npy")
+    np.testing.assert_array_equal(source.features, X)
+    np.testing.assert_array_equal(source.labels, Y)
+    np.save(tmp_path / "y.npy", labels[1:])
+    with pytest.raises(InputError, match="30 rows but 29 labels"):
+        load_file(tmp_path / "X.npy", labels_path=tmp_path / "y.npy")
+
+
+def test_a_square_matrix_is_turned_when_told(tmp_path):
+    np.savez(path := tmp_path / "a.npz", X=X[:12].T, y=Y[:12])
+    source = load_file(path, transpose=True)
+    np.testing.assert_array_equal(source.features, X[:12])
+    np.testing.assert_array_equal(read_unseen(path, source.schema).data, X[:12])
+
+
+def test_patterns_and_marks_for_missing_values(tmp_path):
+    ids = np.array([f"{name}-s{row // 5}" for row, name in enumerate(NAMES)])
+    np.savez(path := tmp_path / "a.npz", X=np.where(X < 9, -999, X.astype(int)), ids=ids)
+    patterns = {"label_pattern": "^[a-z]+", "group_pattern": r"s\d"}
+    source = load_file(path, group="ids", missing=[-999], **patterns)
+    assert (source.classes, source.groups.max()) == (["a", "bb", "ccc"], 5)
+    np.testing.assert_array_equal(source.features, np.where(X < 9, np.nan, X))
+    np.testing.assert_array_equal(read_unseen(path, source.schema).data, source.features)
+
+
+@pytest.mark.parametrize("kind", ["two .mat", "one .npz", ".npy", "bands first"])
+def test_each_pixel_of_a_cube_is_a_row(tmp_path, kind):
+    cube, classes = (X // 64).reshape(5, 6, 12), Y.reshape(5, 6)
+    settings = {"labels_path": tmp_path / "map.mat", "missing": [0]}
+    scipy.io.savemat(tmp_path / "map.mat", {"scene_gt": classes})
+    if kind == "two .mat":
+        scipy.io.savemat(path := tmp_path / "a.mat", {"scene": cube})
+    elif kind == "one .npz":
+        np.savez(path := tmp_path / "a.npz", scene=cube, gt=classes, wavelengths=np.arange(12.0))
+        del settings["labels_path"]
+    else:
+        np.save(
+            path := tmp_path / "a.npy", cube if kind == ".npy" else cube.transpose(2, 0, 1).copy()
+        )
+    source = load_file(path, **settings)
+    np.testing.assert_array_equal(source.features, X[Y > 0] // 64)
+    np.testing.assert_array_equal(source.row_numbers, np.flatnonzero(Y))
+    assert source.classes == [1, 2]
+    np.testing.assert_array_equal(read_unseen(path, source.schema).data, X // 64)
+
+
+def test_labels_beside_an_r_data_frame(tmp_path):
+    frame = pd.DataFrame(X / 1).add_prefix("V").assign(sex=np.arange(30) // 15 / 1)
+    rdata.write_rda(path := tmp_path / "a.rda", {"x": frame, "y": pd.Categorical(NAMES)})
+    source = load_file(path)
+    assert (source.classes, source.schema.columns) == (["a", "bb", "ccc"], list(frame))
+    assert read_unseen(path, source.schema).labels.tolist() == NAMES.tolist()
+    rdata.write_rda(path, {"x": frame, "mood": pd.Categorical(NAMES), "weight": np.ones(30)})
+    with pytest.raises(InputError, match=r"data\.label to one of mood, weight, sex"):
+        load_file(path)
+    assert load_file(path, label="mood").schema.columns == list(frame)
+    assert load_file(path, label="sex").schema.width == 12
+
+
+def test_r_data_frames_with_their_own_split(tmp_path):
+    frame = pd.DataFrame(X / 1).add_prefix("V")
+    sides = {"x_train": frame[:24], "x_test": frame[24:].reset_index(drop=True)}
+    rdata.write_rda(tmp_path / "a.rda", sides | {"y_train": Y[:24] / 1, "y_test": Y[24:] / 1})
+    assert len(assert_read(tmp_path / "a.rda").own_split["test"]) == 6
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_when_named(tmp_path, birds, state):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        birds[["wing", "label"]].to_excel(book, sheet_name="current", index=False)
+        birds.to_excel(book, sheet_name="old", index=False)
+        book.book["old"].sheet_state = state
+    assert load_file(path).schema.width == 1
+    assert load_file(path, features="old").schema.width == 4
+
+
+@pytest.mark.parametrize("drop", [True, False])
+def test_a_parquet_index_is_a_column_once(tmp_path, birds, drop):
+    birds.set_index("label", drop=drop).to_parquet(tmp_path / "a.parquet")
+    source = load_file(tmp_path / "a.parquet")
+    assert (source.classes, source.schema.width) == (["gull", "skua", "tern"], 4)
+
+
+def test_an_empty_cell_is_one_missing_label(tmp_path):
+    names = NAMES.astype(object)
+    names[5] = ""
+    scipy.io.savemat(tmp_path / "a.mat", {"X": X, "y": names[:, None]})
+    np.testing.assert_array_equal(load_file(tmp_path / "a.mat").labels, np.delete(Y, 5))
+
+
+def test_matlab_objects_are_passed_over_and_named(tmp_path):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def flags(kind):
+        return element(6, struct.pack("<II", kind, 0))
+
+    ids = flags(13) + element(5, struct.pack("<ii", 1, 1)) + element(1, b"") + element(6, bytes(4))
+    names = b"".join(element(1, word) for word in (b"note", b"MCOS", b"string"))
+    string = element(14, flags(17) + names + element(14, ids))
+    for name, variables in {"a.mat": {"X": X, "y": Y}, "b.mat": {"X": X}}.items():
+        scipy.io.savemat(tmp_path / name, variables)
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes() + 2 * string)
+    assert_read(tmp_path / "a.mat")
+    with pytest.raises(InputError, match="cellstr"):
+        load_file(tmp_path / "b.mat")
+
+
+def test_hdf5_links_that_lead_nowhere_or_in_a_circle(tmp_path):
+    with h5py.File(path := tmp_path / "a.h5", "w") as file:
+        file.update(X=X, y=Y, gone=h5py.SoftLink("/none"), far=h5py.ExternalLink("none.h5", "/"))
+        file.create_group("about")["top"] = file
+        file["kind"], file["nothing"] = np.dtype("f4"), h5py.Empty("f4")
+    assert_read(path)
+
+
+def test_a_record_array_is_a_table(tmp_path):
+    np.save(tmp_path / "a.npy", pd.DataFrame(X).add_prefix("f").assign(y=Y).to_records(index=False))
+    assert assert_read(tmp_path / "a.npy").schema.columns[0] == "f0"

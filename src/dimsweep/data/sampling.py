@@ -110,10 +110,10 @@ def _streamed(path: Path, stream: Stream, reading: Reading, count: int) -> Sampl
 def _draw(stream: Stream, reading: Reading, count: int) -> tuple[list[Any], Array, int]:
     """The blocks of the sample, the numbers of their rows, and how many rows there were."""
     held: list[tuple[Any, Array, Array]] = []  # block, row numbers, keys
-    limit, total = NO_LIMIT, 0
+    limit, total, added = NO_LIMIT, 0, 0
 
     def below_limit(block: Any, numbers: Array, keys: Array) -> list[tuple[Any, Array, Array]]:
-        kept = np.flatnonzero(keys < limit)
+        kept = np.flatnonzero(keys < np.uint64(limit))
         return [(block.take(kept), numbers[kept], keys[kept])] if len(kept) else []
 
     def pruned() -> list[tuple[Any, Array, Array]]:
@@ -123,10 +123,12 @@ def _draw(stream: Stream, reading: Reading, count: int) -> tuple[list[Any], Arra
         return [kept for each in held for kept in below_limit(*each)]
 
     for block, numbers, groups in _with_groups(stream, reading):
-        held += below_limit(block, numbers, _keys(numbers, groups))
+        keys = _keys(numbers, groups)
+        held += below_limit(block, numbers, keys)
         total += len(numbers)
-        if sum(len(numbers) for _, numbers, _ in held) > 1.25 * count:
-            held = pruned()
+        added += np.count_nonzero(keys < np.uint64(limit))
+        if added > count / 2:
+            held, added = pruned(), 0
     held = pruned()
     rows = np.concatenate([np.arange(0), *(numbers for _, numbers, _ in held)])
     return [block for block, *_ in held], rows, total

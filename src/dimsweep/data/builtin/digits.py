@@ -11,7 +11,8 @@ from dimsweep.data.source import build_source
 
 
 def load_digits() -> Source:
-    # `sklearn.datasets.load_digits` reads this same file, after most of a second of imports.
+    # `sklearn.datasets.load_digits` reads this same file, but its imports take a tenth of a
+    # second even once scikit-learn is loaded. A test compares the two.
     package = find_spec("sklearn")
     assert package is not None and package.origin is not None
     path = Path(package.origin).parent / "datasets" / "data" / "digits.csv.gz"
