@@ -59,7 +59,9 @@ def _tables(folder: Path, rng: np.random.Generator) -> Files:
     yield "Parquet 1,000,000 x 20", path, pd.read_parquet
     tall[:10_000].to_excel(path := folder / "sheet.xlsx", index=False)
     yield "xlsx 10,000 x 20", path, partial(pd.read_excel, engine="openpyxl")
-    tall.to_parquet(path := folder / "parts", partition_cols=["label"], existing_data_behavior="delete_matching")
+    tall.to_parquet(
+        path := folder / "parts", partition_cols=["label"], existing_data_behavior="delete_matching"
+    )
     yield "Parquet folder 1,000,000 x 20", path, pd.read_parquet
     tall[:100_000].to_json(path := folder / "tall.jsonl", orient="records", lines=True)
     yield "JSON Lines 100,000 x 20", path, partial(pd.read_json, lines=True)
@@ -90,7 +92,9 @@ def _sparse(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
     scipy.sparse.save_npz(path := folder / "sparse.npz", X)
     yield case("sparse npz", path, scipy.sparse.load_npz, labels_path=labels)
     scipy.io.mmwrite(path := folder / "sparse.mtx", X)
-    yield case("Matrix Market", path, lambda path: scipy.io.mmread(path).tocsr(), labels_path=labels)
+    yield case(
+        "Matrix Market", path, lambda path: scipy.io.mmread(path).tocsr(), labels_path=labels
+    )
     dump_svmlight_file(X, y, str(path := folder / "sparse.svm"))
     yield case("LIBSVM", path, load_svmlight_file)
     with pd.option_context("future.infer_string", False):  # anndata does not write such strings
