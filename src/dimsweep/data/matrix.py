@@ -86,7 +86,7 @@ def row_hashes(matrix: Any) -> Array:
         values = np.where(np.isnan(matrix.data), np.nan, matrix.data.astype(np.float64))
         entries = scrambled(scrambled(matrix.indices) ^ values.view(np.uint64))
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
-        return np.diff(sums[matrix.indptr])
+        return np.asarray(np.diff(sums[matrix.indptr]))
     words = -(-matrix.shape[1] * matrix.itemsize // 4)
     weights = np.random.PCG64(0).random_raw(words) | np.uint64(1)
     return np.concatenate([_as_words(block) @ weights for block in _cut(matrix)])

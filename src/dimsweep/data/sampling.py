@@ -126,7 +126,7 @@ def _draw(stream: Stream, reading: Reading, count: int) -> tuple[list[Any], Arra
         keys = _keys(numbers, groups)
         held += below_limit(block, numbers, keys)
         total += len(numbers)
-        added += np.count_nonzero(keys < np.uint64(limit))
+        added += int((keys < np.uint64(limit)).sum())
         if added > count / 2:
             held, added = pruned(), 0
     held = pruned()

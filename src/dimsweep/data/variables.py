@@ -74,7 +74,7 @@ class Variables:
         ]
         labels = []
         for part, block in zip(parts, blocks, strict=True):
-            vector = np.ravel(part.others().get(part.pick(label) or part.pick(None) or label, ()))
+            vector = np.ravel(part.others().get(part.pick(label) or part.pick(None) or str(label), ()))
             fits = len(vector) == block.shape[0]
             labels.append(vector if fits else np.full(block.shape[0], None))
         return array_unseen(_stacked(blocks), np.concatenate(labels), schema)

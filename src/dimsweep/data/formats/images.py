@@ -42,7 +42,8 @@ class Images:
     def samples(self, reading: Reading) -> Samples:
         settings = ("drop", "keep", "categorical", "features", "image_shape", "transpose")
         reading.refuse("image files", *settings)
-        remembered = {"resize": reading.resize and list(reading.resize), "bits": self.bits}
+        resize = None if reading.resize is None else list(reading.resize)
+        remembered: dict[str, object] = {"resize": resize, "bits": self.bits}
         groups = None
         if reading.labels is not None:
             file = reading.labels.aligned(len(self.names), self.ids(reading.labels))

@@ -29,7 +29,7 @@ def read(path: Path, reading: Reading) -> Content:
     with warnings.catch_warnings(action="ignore"):  # about R classes that need no conversion
         content = rdata.conversion.convert(rdata.parser.parse_file(path))
     found = flattened(content if isinstance(content, Mapping) else {path.stem: content})
-    values = {name: _sparse(value) if hasattr(value, "Dim") else value for name, value in found}
+    values: dict[str, Any] = {name: _sparse(value) if hasattr(value, "Dim") else value for name, value in found}
     values = {name: value for name, value in values.items() if hasattr(value, "shape")}
     largest = max(values, key=lambda name: np.prod(values[name].shape), default="")
     name = reading.features if reading.features in values else largest

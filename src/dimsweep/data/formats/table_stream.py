@@ -36,5 +36,5 @@ class TableOutline:
 
     def ids(self, file: LabelFile) -> dict[str, Array]:
         shared = {name.casefold() for name in file.ids}
-        names = [n for n in self.frame if n.casefold() in shared] if has_names(self.frame) else []
+        names = [n for n in self.frame if isinstance(n, str) and n.casefold() in shared]
         return {name: self.frame[name].to_numpy(copy=True) for name in names}
