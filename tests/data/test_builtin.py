@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import dimsweep.config.data_schema  # noqa: F401
 import numpy as np
 import pytest
 import rdata
@@ -13,6 +12,7 @@ import sklearn.datasets
 from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 
+from dimsweep.config.schema import register_schemas
 from dimsweep.data.builtin import fashion_mnist, yale
 from dimsweep.data.builtin.digits import load_digits
 from dimsweep.disk import cache_folder
@@ -112,6 +112,7 @@ def test_every_config_calls_its_loader(published, tmp_path):
         "yale_b": [f"data.path={path}"],
         "file": [f"data.path={path}", "data.image_shape=[30,40]"],
     }
+    register_schemas()
     with initialize_config_dir(str(Path(__file__).parents[2] / "conf"), version_base="1.3"):
         for name, overrides in settings.items():
             config = dict(compose(f"data/{name}", overrides).data)
@@ -122,7 +123,8 @@ def test_every_config_calls_its_loader(published, tmp_path):
 
 def test_built_in_data_needs_only_numpy():
     code = (
-        "import sys; from dimsweep.data import digits, fashion_mnist, preparation, split;"
+        "import sys; from dimsweep.data.builtin import digits, fashion_mnist;"
+        "from dimsweep.data.splits import split; from dimsweep.data.tables import preparation;"
         "split.split_rows(digits.load_digits(), validation=0.1, test=0.2, seed=0);"
         "print(*sys.modules)"
     )

@@ -91,17 +91,29 @@ def test_a_matlab_matrix_too_large_to_be_dense(tmp_path):
     assert load_file(tmp_path / "a.mat").features.shape == (9000, 10**6)
 
 
-def test_an_r_matrix_of_the_package_matrix(tmp_path, monkeypatch):
-    """rdata cannot write such an object, so it is given as rdata reads one."""
-    from types import SimpleNamespace
+def test_an_r_matrix_of_the_package_matrix(tmp_path, labels):
+    """rdata cannot write such an object, so it is spelled out in R's own serialization."""
 
-    import rdata
+    def whole(*numbers):
+        return np.array(numbers, ">i4").tobytes()
 
-    by_column = X.tocsc()
-    slots = SimpleNamespace(i=by_column.indices, p=by_column.indptr, x=by_column.data, Dim=X.shape)
-    rdata.write_rda(tmp_path / "a.rda", {"y": Y / 1})
-    monkeypatch.setattr(rdata.conversion, "convert", lambda parsed: {"x": slots, "y": Y})
-    assert_sparse(tmp_path / "a.rda")
+    def word(text):
+        return whole(0x40009, len(text)) + text.encode()
+
+    columns = X.tocsc()
+    slots = {
+        "i": whole(13, X.nnz, *columns.indices),
+        "p": whole(13, 9, *columns.indptr),
+        "Dim": whole(13, 2, *X.shape),
+        "Dimnames": whole(19, 2, 254, 254),
+        "x": whole(14, X.nnz) + columns.data.astype(">f8").tobytes(),
+        "factors": whole(19, 0),
+        "class": whole(16, 1) + word("dgCMatrix"),
+    }
+    pairs = b"".join(whole(0x402, 1) + word(name) + value for name, value in slots.items())
+    start = b"X\n" + whole(2, 0x40300, 0x20300, 0x10319)
+    (tmp_path / "a.rds").write_bytes(gzip.compress(start + pairs + whole(254)))
+    assert_sparse(tmp_path / "a.rds", labels_path=labels)
 
 
 def test_matrix_market(tmp_path, labels):
@@ -146,7 +158,7 @@ def test_libsvm_keeps_its_columns_in_later_files(tmp_path, zero_based):
 
 def test_a_table_with_times_is_not_libsvm(write):
     text = "".join(f"{row * 7 % 5} 12:3{row % 2} {row % 2}\n" for row in range(20))
-    assert load_file(write(text, "a.txt"), label=2).features.shape == (20, 2)
+    assert load_file(write(text, "a.txt"), label=2).labels.tolist() == [0, 1] * 10
 
 
 def test_arff(write):

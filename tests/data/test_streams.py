@@ -133,6 +133,17 @@ def test_the_default_size_does_not_follow_the_free_memory(saved, monkeypatch):
         load_file(path, sample=500)
 
 
+def test_a_wrong_label_is_refused_before_the_long_pass(write, monkeypatch):
+    path = write(TABLE.to_csv(index=False, header=False))
+    monkeypatch.setattr(memory, "total_bytes", lambda: 90_000)
+    assert len(load_file(path, label=-1).classes) == 3
+    monkeypatch.delattr(sampling, "_draw")
+    with pytest.raises(InputError, match=r"too large to search.*data\.label"):
+        load_file(path)
+    with pytest.raises(InputError, match="not a column"):
+        load_file(path, label=99)
+
+
 def test_rows_keep_their_numbers_past_what_is_no_row(write):
     lines = TABLE.assign(note=['two\nlines, "quoted"', "plain"] * 300).to_csv(index=False)
     lines = lines.replace("plain\n", "plain\n\n,,,,,,,\n# a remark\n", 20)

@@ -206,7 +206,8 @@ def test_patterns_and_marks_for_missing_values(tmp_path):
     source = load_file(path, group="ids", missing=[-999], **patterns)
     assert (source.classes, source.groups.max()) == (["a", "bb", "ccc"], 5)
     np.testing.assert_array_equal(source.features, np.where(X < 9, np.nan, X))
-    np.testing.assert_array_equal(read_unseen(path, source.schema).data, source.features)
+    later = source.schema.to_matrix(read_unseen(path, source.schema).data)
+    np.testing.assert_array_equal(later, source.features)
 
 
 @pytest.mark.parametrize("kind", ["two .mat", "one .npz", ".npy", "bands first"])

@@ -45,10 +45,7 @@ class Annotated:
         labels = self.columns.get(label or "label")
         if label is None and schema.reading.get("label_pattern"):
             labels = self.row_names
-        unseen = array_unseen(self._in_order(schema), labels, schema)
-        return (
-            unseen if self.row_names is None else replace(unseen, names=self.row_names.astype(str))
-        )
+        return array_unseen(self._in_order(schema), labels, schema)
 
     def ids(self, file: LabelFile) -> dict[str, Array]:
         """What a file of labels may call the rows."""

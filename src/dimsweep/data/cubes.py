@@ -58,6 +58,8 @@ def pixel_samples(part: Part, reading: Reading) -> Samples | None:
 def _band_samples(rows: Array, labels: Array, reading: Reading, label: str | None) -> Samples:
     """In a map 0 may mean no label, while in a band it is a measurement."""
     samples = array_samples(rows, as_labels(labels, reading), replace(reading, missing=None), label)
+    remembered = samples.schema.reading | {"missing": sorted(reading.missing_marks)}
+    samples = replace(samples, schema=replace(samples.schema, reading=remembered))
     if reading.missing is None and (labels == 0).any():
         return replace(samples, notes=["0 is a class (data.missing=[0] leaves those pixels out)"])
     return samples

@@ -89,6 +89,8 @@ def _streamed_count(path: Path, stream: Stream, given: int | None) -> int | None
 
 def _streamed(path: Path, stream: Stream, reading: Reading, count: int) -> Samples:
     with blaming(path, reading.encoding):
+        if reading.sample is None:
+            stream.check(next(_data_blocks(stream)), reading)
         blocks, rows, total = _draw(stream, reading, count)
         _check_drawn(len(rows), count)
         content = stream.content(blocks)

@@ -43,7 +43,7 @@ READERS = {
 # After any comments and rows of zeros: a label, and nothing but pairs of index and value.
 LIBSVM_START = (
     rb"(#.*\n|[-+.\d]*[ \t]*\r?\n)*[-+.,\deE]+[ \t]+(qid:\d+[ \t]+)?"
-    rb"\d+:[-+.\deE]+([ \t]+\d+:[-+.\d]|[ \t]*\r?\n)"
+    rb"\d+:[-+.\deE]+([ \t]+\d+:[-+.\d]|[ \t]*[#\r\n])"
 )
 PICKLE = (
     "is a pickle, which can run code: if you trust it, load it in Python, "

@@ -99,9 +99,9 @@ class ArrayRows(NumberedStream):
     def outline(self, block: Array) -> Outline:
         import pandas as pd
 
-        from dimsweep.data.formats.table_stream import TableOutline
+        from dimsweep.data.tables.table import Table
 
-        return TableOutline(pd.DataFrame(self._rows(block).reshape(len(block), -1), copy=False))
+        return Table(pd.DataFrame(self._rows(block).reshape(len(block), -1), copy=False))
 
     def _rows(self, numbers: Array) -> Array:
         """Each block has a map of its own, because a map keeps every page that was touched."""

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,9 @@ def read(path: Path, reading: Reading) -> Content:
     with warnings.catch_warnings(action="ignore"):  # about R classes that need no conversion
         content = rdata.conversion.convert(rdata.parser.parse_file(path))
     found = flattened(content if isinstance(content, Mapping) else {path.stem: content})
-    values: dict[str, Any] = {name: _sparse(value) if hasattr(value, "Dim") else value for name, value in found}
+    values: dict[str, Any] = {
+        name: _sparse(value) if _is_matrix_object(value) else value for name, value in found
+    }
     values = {name: value for name, value in values.items() if hasattr(value, "shape")}
     largest = max(values, key=lambda name: np.prod(values[name].shape), default="")
     name = reading.features if reading.features in values else largest
@@ -83,6 +86,10 @@ class Frame:
             f"the label may be in the data frame {self.name} or beside it: "
             f"set data.label to one of {listed(options)}"
         )
+
+
+def _is_matrix_object(value: object) -> bool:
+    return isinstance(value, SimpleNamespace) and hasattr(value, "Dim")
 
 
 def _sparse(slots: Any) -> Matrix | None:

@@ -49,6 +49,9 @@ class Stream(ABC):
     def outline(self, block: Any) -> Outline:
         """Who the rows of a block are, which is often known without reading their features."""
 
+    def check(self, block: Any, reading: Reading) -> None:  # noqa: B027
+        """Refuse what the first block already shows to be wrong, before a long pass."""
+
     def only_data(self, block: Any) -> Any:
         """The block without whatever `content` would not count as a row."""
         return block
