@@ -79,6 +79,11 @@ def test_a_sparse_files_own_split(tmp_path):
     assert assert_sparse(tmp_path / "a.npz").own_split["test"].tolist() == list(range(24, 30))
 
 
+def test_a_label_column_leaves_the_matrix_sparse(tmp_path):
+    sp.save_npz(path := tmp_path / "a.npz", sp.csr_array(np.column_stack([Y, DENSE])))
+    assert read_unseen(path, assert_sparse(path, label=0).schema).labels.tolist() == Y.tolist()
+
+
 def test_an_index_outside_the_matrix_is_damage(tmp_path):
     np.savez(tmp_path / "a.npz", y=Y, **loose("x_", X) | {"x_indices": X.indices + 10**6})
     with pytest.raises(InputError, match="damaged"):
@@ -178,6 +183,13 @@ def test_arff(write):
     assert source.classes == ["gull", "tern"]
     with pytest.raises(InputError, match=r"not read as ARFF.*line 8"):
         load_file(write(header + "1, west, 1, gull\n", "a.arff"))
+
+
+def test_an_arff_file_may_hold_dates(write):
+    header = '@relation r\n@attribute day date "yyyy-MM-dd"\n@attribute date real\n'
+    rows = "".join(f"2020-01-1{row},{row % 3}.5,{'ab'[row % 2]}\n" for row in range(8))
+    path = write(f"{header}@attribute class {{a,b}}\n@data\n{rows}", "a.arff")
+    assert load_file(path, drop=["day"]).features[:3, 0].tolist() == [0.5, 1.5, 2.5]
 
 
 def test_sparse_arff(write):

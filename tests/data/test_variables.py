@@ -192,6 +192,17 @@ def test_labels_in_a_second_array(tmp_path, labels):
         load_file(tmp_path / "X.npy", labels_path=tmp_path / "y.npy")
 
 
+def test_an_array_of_ids_joins_labels_and_is_never_one(tmp_path):
+    ids = np.array([f"row{row}" for row in range(30)])
+    np.savez(path := tmp_path / "a.npz", X=X, ids=ids)
+    with pytest.raises(InputError, match=r"names the rows.*data\.labels_path"):
+        load_file(path)
+    pd.DataFrame({"id": ids, "label": Y})[::-1].to_csv(tmp_path / "y.csv", index=False)
+    source = load_file(path, labels_path=tmp_path / "y.csv")
+    np.testing.assert_array_equal(source.labels, Y)
+    assert read_unseen(path, source.schema).labels is None
+
+
 def test_a_square_matrix_is_turned_when_told(tmp_path):
     np.savez(path := tmp_path / "a.npz", X=X[:12].T, y=Y[:12])
     source = load_file(path, transpose=True)

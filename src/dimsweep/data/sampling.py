@@ -16,13 +16,14 @@ import numpy as np
 from dimsweep.arrays import Array
 from dimsweep.data import memory
 from dimsweep.data.array_samples import as_groups
-from dimsweep.data.formats import open_stream, read, read_unchecked
+from dimsweep.data.formats import open_stream, read
 from dimsweep.data.formats.faults import blaming
 from dimsweep.data.formats.stream import Stream
 from dimsweep.data.label_file import LabelFile
 from dimsweep.data.matrix import scrambled
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Samples
+from dimsweep.data.tables.labels import number_values
 from dimsweep.errors import InputError
 from dimsweep.inference.cells import as_number, distinct_texts
 from dimsweep.wording import counted
@@ -43,7 +44,9 @@ def read_samples(path: Path, reading: Reading) -> Samples:
         count = _streamed_count(path, stream, reading.sample)
     if count is not None:
         return _streamed(path, stream, reading, count)
-    return sample_of(read_unchecked(path, reading).samples(reading), reading.sample)
+    with blaming(path, reading.encoding):
+        content = stream.whole()
+    return sample_of(content.samples(reading), reading.sample)
 
 
 def sample_of(samples: Samples, count: int | None) -> Samples:
@@ -54,6 +57,7 @@ def sample_of(samples: Samples, count: int | None) -> Samples:
     keys = _keys(np.arange(total), samples.groups)
     rows = np.flatnonzero(keys < _limit(keys, count))
     _check_drawn(len(rows), count)
+    unlabelled = int((number_values(samples.labels[rows])[0] < 0).sum())
     return replace(
         samples,
         features=samples.features[rows],
@@ -61,6 +65,7 @@ def sample_of(samples: Samples, count: int | None) -> Samples:
         groups=None if samples.groups is None else samples.groups[rows],
         sides=None if samples.sides is None else samples.sides[rows],
         drawn=(rows, total),
+        left_out=unlabelled if samples.left_out else 0,
         notes=[_note(len(rows), total, samples.groups is not None), *samples.notes],
     )
 

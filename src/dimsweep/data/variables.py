@@ -14,13 +14,14 @@ from dimsweep.data.array_samples import array_samples, array_unseen, as_groups
 from dimsweep.data.cubes import pixel_rows, pixel_samples
 from dimsweep.data.label_file import LabelFile
 from dimsweep.data.matrix import is_sparse, joined
-from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen
 from dimsweep.data.sparse_arrays import checked
 from dimsweep.errors import InputError
 from dimsweep.inference.inputs import Schema
 from dimsweep.wording import listed
+
+MOST_DISTINCT = 10  # among so few rows, each may well have a class of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,11 @@ class Variables:
         if rows.ndim == 2 and _counts_rows(rows):
             notes.append("check that column 0 is not a row number")
         label = first.pick(reading.label)
+        if reading.label is None and reading.label_pattern is None and _names_rows(labels[0]):
+            raise InputError(
+                f"the array {label} names the rows, and none holds their classes: name a file of "
+                "them with data.labels_path, or find them in the names with data.label_pattern"
+            )
         samples = array_samples(rows, np.concatenate(labels), reading, label)
         return replace(
             samples,
@@ -64,8 +70,15 @@ class Variables:
         wanted = schema.reading.get("features")
         wanted = wanted if stem_of(str(wanted)) in map(stem_of, self.arrays) else None
         transpose = bool(schema.reading.get("transpose")) and not self.upright
-        if schema.skipped and not is_sparse((part := features_among(self.arrays, wanted)).features):
-            return _table_of(part, transpose).unseen(_untransposed(schema))
+        if schema.skipped:
+            part = features_among(self.arrays, wanted)
+            if not is_sparse(part.features):
+                return _table_of(part, transpose).unseen(_untransposed(schema))
+            rows = samples_last(part.features) if transpose else part.features
+            labelled = rows.shape[1] > schema.width
+            return array_unseen(
+                rows, _column(rows, schema.label_position) if labelled else None, schema
+            )
         label = schema.reading.get("label")
         parts = self._parts(wanted, labelled=False)[0].values()
         blocks = [
@@ -74,13 +87,15 @@ class Variables:
         ]
         labels = []
         for part, block in zip(parts, blocks, strict=True):
-            vector = np.ravel(part.others().get(part.pick(label) or part.pick(None) or str(label), ()))
+            vector = _later_labels(part, label)
             fits = len(vector) == block.shape[0]
             labels.append(vector if fits else np.full(block.shape[0], None))
         return array_unseen(_stacked(blocks), np.concatenate(labels), schema)
 
     def _as_table(self, part: Part, reading: Reading) -> Samples:
         """Labels among the columns make the array a table."""
+        if is_sparse(part.features):
+            return _with_label_column(part, reading)
         table = _table_of(part, reading.transpose and not self.upright)
         samples = table.samples(replace(reading, transpose=False, features=None))
         remembered = samples.schema.reading | {"features": reading.features}
@@ -162,12 +177,37 @@ def _table_of(part: Part, transpose: bool) -> Content:
 
     from dimsweep.data.tables.table import Table
 
-    array = part.features
-    if is_sparse(array):
-        check_fits(part.name, math.prod(array.shape), "give its labels with data.labels_path")
-        array = array.toarray()
-    array = np.atleast_2d(samples_last(array) if transpose else array)
+    array = np.atleast_2d(samples_last(part.features) if transpose else part.features)
     return Table(pd.DataFrame(array.reshape(len(array), -1)))
+
+
+def _with_label_column(part: Part, reading: Reading) -> Samples:
+    """A table would make the sparse matrix dense."""
+    reading.refuse("a sparse matrix", "drop", "keep", "categorical", "group", "resize")
+    rows = samples_last(part.features) if reading.transpose else part.features
+    width = rows.shape[1]
+    if not (isinstance(reading.label, int) and -width <= reading.label < width):
+        raise InputError(f"data.label must be one column of {part.name}, from 0 to {width - 1}")
+    label = reading.label % width
+    features = rows[:, np.delete(np.arange(width), label)]
+    samples = array_samples(features, _column(rows, label), reading, None)
+    schema = replace(samples.schema, skipped=[label], label_position=label)
+    return replace(samples, schema=schema, label_name=f"column {label}")
+
+
+def _column(rows: Matrix, position: int | None) -> Array:
+    return np.asarray(rows[:, [position]].toarray()[:, 0])
+
+
+def _later_labels(part: Part, label: object) -> Array:
+    """The vector or map with the name that it had in training, or else the likeliest vector."""
+    name = part.pick(label) or part.pick(None) or str(label)
+    vector = np.ravel(part.others().get(name, ()))
+    return np.empty(0) if name != label and _names_rows(vector) else vector
+
+
+def _names_rows(vector: Array) -> bool:
+    return vector.dtype.kind in "OSU" and len(set(vector.tolist())) == len(vector) > MOST_DISTINCT
 
 
 def _untransposed(schema: Schema) -> Schema:

@@ -1,7 +1,8 @@
 """Chooses the reader for a path.
 
-A new format is a module with `read(path, reading)`, and a line in `READERS`. If the module also has
-`stream(path, reading)`, its files are sampled when they are too large, and predicted in batches.
+A new format is a line in `READERS`, and a module with `read(path, reading)`. If it has
+`stream(path, reading)` instead, its files are also sampled when large, and predicted in batches.
+A module with both reads what its `stream` answers with None.
 """
 
 import re
@@ -65,18 +66,12 @@ def read(path: Path, reading: Reading) -> Content:
     """The whole input, which is refused if it would not fit in memory."""
     rows = _stream(path, reading)
     with blaming(path, reading.encoding):
-        if rows is not None:
-            count, width = rows.size()
-            check_fits(path, count * width, rows.cure)
-    return read_unchecked(path, reading)
-
-
-def read_unchecked(path: Path, reading: Reading) -> Content:
-    """As `read`, for a caller that has already looked at the size of the input's stream."""
-    reader = _reader(path)
-    with blaming(path, reading.encoding):
-        content: Content = reader.read(path, reading)
-    return content
+        if rows is None:
+            content: Content = _reader(path).read(path, reading)
+            return content
+        count, width = rows.size()
+        check_fits(path, count * width, rows.cure)
+        return rows.whole()
 
 
 def open_stream(path: Path, reading: Reading) -> Stream | None:

@@ -42,11 +42,6 @@ class Dialect:
         return sum(len(row) == self.width for row in self.rows) if self.width > 1 else 0
 
 
-def read(path: Path, reading: Reading) -> Table:
-    """The whole file. The caller has checked through `stream` that it fits in memory."""
-    return find_parser(path, reading).table()
-
-
 def stream(path: Path, reading: Reading) -> DelimitedRows:
     return DelimitedRows(path, find_parser(path, reading))
 

@@ -56,6 +56,9 @@ class DelimitedRows(TableStream):
     def content(self, blocks: list[Any]) -> Table:
         return self.parser.table(joined_text(blocks))
 
+    def whole(self) -> Table:
+        return self.parser.table()
+
     def _cells(self, lines: Iterable[bytes]) -> Iterator[Cells]:
         texts = (line.decode() for line in lines)
         return csv.reader(texts, delimiter=self.parser.dialect.delimiter, skipinitialspace=True)

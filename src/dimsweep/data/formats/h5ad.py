@@ -27,8 +27,7 @@ SPARSE_LAYOUTS = ("csr_matrix", "csc_matrix")
 
 
 def read(path: Path, reading: Reading) -> Annotated:
-    if (cells := stream(path, reading)) is not None:
-        return cells.content([np.arange(len(cells.notes))])
+    """A file in the layout from before anndata 0.8, which has no stream."""
     check_fits(path, path.stat().st_size / 4, "save it again with today's anndata, to be sampled")
     with _anndata(path) as anndata:
         whole = anndata.read_h5ad(path)
@@ -40,7 +39,6 @@ def read(path: Path, reading: Reading) -> Annotated:
 
 
 def stream(path: Path, reading: Reading) -> "Cells | None":
-    """None for a file in the layout from before anndata 0.8, which only loads whole."""
     with _anndata(path) as anndata, h5py.File(path) as file:
         if "encoding-type" not in file.attrs:
             return None

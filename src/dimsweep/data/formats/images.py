@@ -94,11 +94,6 @@ class Images:
         return None if pattern is None else found_in(self.names, str(pattern), setting)
 
 
-def read(path: Path, reading: Reading) -> Images:
-    files = stream(path, reading)
-    return files.content([np.arange(len(files.names))])
-
-
 def stream(path: Path, reading: Reading) -> "ImageFiles":
     if not path.is_dir():
         return ImageFiles(path.parent, np.array([path.name]), reading)

@@ -28,11 +28,6 @@ MEASURED_LINES = 100
 LONGEST_LINE = 1 << 22
 
 
-def read(path: Path, reading: Reading) -> Table:
-    with open_utf8(path, reading.encoding) as file:
-        return from_arrow(_parsed(path, file))
-
-
 def stream(path: Path, reading: Reading) -> "JsonRows":
     return JsonRows(path, reading.encoding)
 
@@ -61,6 +56,10 @@ class JsonRows(TableStream):
         for name in self.met.keys() - table.schema.names:  # records may leave out a missing value
             table = table.append_column(name, pa.nulls(len(table), self.met[name]))
         return from_arrow(table)
+
+    def whole(self) -> Table:
+        with open_utf8(self.path, self.encoding) as file:
+            return from_arrow(_parsed(self.path, file))
 
 
 def _parsed(path: Path, file: Any) -> Any:

@@ -40,6 +40,10 @@ def pickled(name: str, path: Path) -> InputError:
 
 def read(path: Path, reading: Reading) -> Content:
     check_fits(path, math.prod(_header(path).shape))
+    return _loaded(path)
+
+
+def _loaded(path: Path) -> Content:
     array = np.load(path, allow_pickle=False)
     if array.dtype.names is None:
         return Variables({path.stem: array})
@@ -95,6 +99,9 @@ class ArrayRows(NumberedStream):
         parts = [self._rows(numbers) for numbers in blocks]
         rows = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return Pixels(rows) if self.is_cube else Variables({self.path.stem: rows}, upright=True)
+
+    def whole(self) -> Content:
+        return _loaded(self.path)
 
     def outline(self, block: Array) -> Outline:
         import pandas as pd

@@ -25,15 +25,6 @@ NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 MIN_BLOCK_ROWS = 1024  # each column of each block has a cost of its own
 
 
-def read(path: Path, reading: Reading) -> Table:
-    parts = stream(path, reading)
-    tables = []
-    for part in parts.keys:
-        with _opened(part) as file:
-            tables.append(parts.with_keys(file.read(), part))
-    return parts.content(tables)
-
-
 def stream(path: Path, reading: Reading) -> "ParquetRows":
     if not path.is_dir():
         # A model finds its columns in the path of a part that is read alone.
@@ -80,13 +71,20 @@ class ParquetRows(TableStream):
                     step = max(step, min(MIN_BLOCK_ROWS, 4 * step))
                 for batch in file.iter_batches(step):
                     done += len(batch)
-                    yield self.with_keys(pa.table(batch), part), done / total
+                    yield self._with_keys(pa.table(batch), part), done / total
 
     def content(self, blocks: list[Any]) -> Table:
         filled = [block for block in blocks if len(block)] or blocks[:1]
         return from_arrow(pa.concat_tables(filled, promote_options="permissive"))
 
-    def with_keys(self, table: Any, part: Path) -> Any:
+    def whole(self) -> Table:
+        tables = []
+        for part in self.keys:
+            with blaming(part), ParquetFile(part) as file:
+                tables.append(self._with_keys(file.read(), part))
+        return self.content(tables)
+
+    def _with_keys(self, table: Any, part: Path) -> Any:
         for name, text in self.keys[part].items():
             if name not in table.schema.names:
                 kind = pa.string() if name in self.text_keys else pa.int64()

@@ -38,7 +38,11 @@ class Stream(ABC):
 
     @abstractmethod
     def content(self, blocks: list[Any]) -> Content:
-        """What `read` would give for an input that held only these rows."""
+        """What `whole` would give for an input that held only these rows."""
+
+    @abstractmethod
+    def whole(self) -> Content:
+        """All rows at once, which is often faster than joining the blocks."""
 
     @property
     def cure(self) -> str:
@@ -65,6 +69,9 @@ class NumberedStream(Stream):
         for start in range(0, int(rows), step):
             stop = min(start + step, int(rows))
             yield np.arange(start, stop), stop / rows
+
+    def whole(self) -> Content:
+        return self.content([np.arange(int(self.size()[0]))])
 
     def block_rows(self) -> int:
         return block_rows(self.size()[1])

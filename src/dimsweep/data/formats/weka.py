@@ -1,5 +1,6 @@
 """Weka's and OpenML's ARFF files, dense or sparse."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from dimsweep.data.reading import Content, Reading, is_label_name
 from dimsweep.data.tables.table import Table, with_clean_names
 from dimsweep.errors import InputError
 
+# The library knows no dates, so they are read as the text that they are.
+DATE = re.compile(r"""(?i)^(@attribute\s+(?:'[^']*'|"[^"]*"|\S+))\s+date\b.*""")
 MEMORY_PER_CELL = 4  # as a multiple of an array's: every cell passes through a Python object
 
 
@@ -37,11 +40,15 @@ def _load(path: Path, reading: Reading, layout: int) -> Any:
     try:
         with open_text(path, reading.encoding) as text:
             lines = (line.removeprefix("\N{BYTE ORDER MARK}").lstrip() for line in text)
-            return arff.load(lines, encode_nominal=True, return_type=layout)
+            return arff.load(
+                (DATE.sub(r"\1 string", line) for line in lines),
+                encode_nominal=True,
+                return_type=layout,
+            )
     except arff.ArffException as error:
         raise InputError(
             f"{path} is not read as ARFF ({error}): mend that line, "
-            "and declare each attribute as numeric, nominal or string"
+            "and declare each attribute as numeric, nominal, string or date"
         ) from error
 
 
