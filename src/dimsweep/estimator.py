@@ -58,7 +58,6 @@ class Context:
     labels: Array | None = None  # (rows,) numbered from 0; only for a reducer that `uses_labels`
     groups: Array | None = None  # (rows,) equal for training rows that no inner split may part
     validation: Matrix | None = None  # scaled like the training rows; only if it trains `by_epochs`
-    validation_labels: Array | None = None
     # For each feature, the scaled values that a bounded output layer reaches at 0 and at 1.
     target_range: tuple[Array, Array] | None = None
     image_shape: tuple[int, ...] | None = None

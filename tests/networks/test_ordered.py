@@ -105,7 +105,8 @@ def test_it_suits_only_data_with_enough_rows():
     reducer = OrderedAutoencoder()
     assert reducer.suits(IMAGES) is None
     assert "900" in reducer.suits(Shape(900, 10))
-    assert reducer.suits(Shape(50_000, 100_000, sparse=True))
+    assert reducer.suits(Shape(20_000, 10_000))
+    assert reducer.suits(Shape(1_000_000, 100_000, sparse=True))
     assert [reducer.useful_k(shape) for shape in (IMAGES, Shape(900, 10))] == [64, 10]
 
 
@@ -114,3 +115,10 @@ def test_a_cut_code_can_be_tuned_on_labels(digits):
     softmax = Softmax(epochs=30).fit(digits.X, digits.y, context)
     assert softmax.encoder_.encode(digits.test).shape[1] == 10
     assert softmax.score(digits.test, digits.test_labels) > 0.75
+
+
+def test_a_sweep_over_k_trains_once_on_each_fold(project, trained):
+    project.sweep(
+        "reducer=ordered_autoencoder", "reducer.k=2,4,8", "reducer.epochs=2", "data.folds=2"
+    )
+    assert trained == [3]  # the two folds and the final fit, which share their steps

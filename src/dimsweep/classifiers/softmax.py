@@ -16,10 +16,11 @@ from dimsweep.networks import LATE_IMPORTS
 from dimsweep.networks.learner import Learner, Recipe
 from dimsweep.networks.tasks import Examples, Labelling
 from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
-from dimsweep.reducers.autoencoders.network_settings import check_amount, settle_schedule
+from dimsweep.reducers.autoencoders.network_settings import Effort, check_amount, settle_schedule
 from dimsweep.settings.networks import SoftmaxSettings
 from dimsweep.traits import Traits
 
+EFFORT = Effort(steps=6300, largest_batch=128)
 STOPPING_PART = 10  # with `patience`, one in so many training rows or groups decides when to stop
 
 
@@ -35,7 +36,7 @@ class Softmax(SoftmaxSettings, Classifier):
         check_amount("classifier.dropout", self.dropout, below=1)
         check_amount("classifier.label_smoothing", self.label_smoothing, below=1)
         check_class_weight(self.class_weight)
-        schedule = settle_schedule("classifier", self, shape.rows, steps=6300, largest_batch=128)
+        schedule = settle_schedule("classifier", self, shape.rows, EFFORT)
         return {name: schedule[name] for name in ("epochs", "batch_size")}
 
     def _fit(self, X: Matrix, labels: Array, context: Context) -> LinearSoftmax:
@@ -72,7 +73,10 @@ class Softmax(SoftmaxSettings, Classifier):
         return np.asarray(self.step_.probabilities(codes))
 
     def findings(self, X: Matrix) -> Findings:
-        metrics = {"tuning/epochs": self.epochs_, "tuning/best_epoch": self.best_epoch_}
+        metrics: dict[str, float] = {
+            "tuning/epochs": self.epochs_,
+            "tuning/best_epoch": self.best_epoch_,
+        }
         return Findings(metrics, tags={"device": self.device_})
 
     def _codes(self, X: Any) -> Array:

@@ -1,6 +1,7 @@
 """Mini-batch training of several networks in one step. One network is a batch of one."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
@@ -53,7 +54,7 @@ class Descent(PlacedModule):
         for step, batch in steps:
             self.losses[step] = update(self.coefficients[step], *batch)
 
-    def _update(self, coefficients: Tensor, *parts: Tensor) -> Tensor:
+    def _update(self, coefficients: Tensor, *parts: Any) -> Tensor:
         """One step on the parts of a minibatch. Returns each network's loss."""
         batch = Minibatch(*parts)
         inputs, targets = self.objective.examples(batch)

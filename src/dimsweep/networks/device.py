@@ -90,10 +90,10 @@ def try_kernel(device: torch.device) -> None:
 
 
 def _why_unavailable() -> str:
-    if not torch.backends.cuda.is_built():  # type: ignore[no-untyped-call]
+    if not torch.backends.cuda.is_built():
         return f"torch {torch.__version__} was built without CUDA"
     try:
-        torch.cuda.init()  # type: ignore[no-untyped-call]
+        torch.cuda.init()
     except RuntimeError as error:  # only this tells an old driver from a missing one
         return f"CUDA did not start: {_first_sentence(error)}"
     return f"torch {torch.__version__} sees no GPU"

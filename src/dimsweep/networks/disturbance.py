@@ -18,6 +18,7 @@ from dimsweep.networks.stack import Stack
 
 DRAWS = 1 << 16
 LONGEST_CUT = 1.5  # times the code's width, so that some rows keep their whole code
+CUT_SHIFT = 2  # makes the shortest cuts rarer, since their large losses would drown the others
 
 
 def is_disturbed(learners: Sequence[Learner]) -> bool:
@@ -81,11 +82,12 @@ def _survivals(recipe: Recipe, random: np.random.Generator, size: int) -> Array:
 
 
 def _cuts(learner: Learner, random: np.random.Generator) -> Array:
-    """How many numbers of the code are kept. Each doubling of that is as likely as any other."""
+    """How many numbers of the code are kept. It is log-uniform, but for the shift."""
     if not learner.recipe.ordered:
         return np.full(DRAWS, np.inf)
     width = len(learner.layers[len(learner.layers) // 2].weights)
-    return np.asarray(np.floor((LONGEST_CUT * width) ** random.random(DRAWS)))
+    bounds = np.log([1 + CUT_SHIFT, LONGEST_CUT * width + CUT_SHIFT])
+    return np.asarray(np.floor(np.exp(random.uniform(*bounds, DRAWS))) - CUT_SHIFT).clip(1)
 
 
 def _stretches(table: Tensor, draws: Tensor, width: int) -> Tensor:

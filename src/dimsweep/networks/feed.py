@@ -165,5 +165,5 @@ def _laid_out(values: Sequence[Array], real: Array) -> Array:
 def _gathered(sources: Sequence[DeviceRows], index: Tensor) -> Tensor:
     if len(sources) == 1:
         return sources[0].features(index)
-    pairs = zip(sources, index.split(1), strict=True)  # type: ignore[no-untyped-call]
+    pairs = zip(sources, index.split(1), strict=True)
     return torch.cat([source.features(own) for source, own in pairs])

@@ -61,6 +61,7 @@ class OrderedSettings(NetworkSettings):
     width: int | None = setting(None, "the trained code's size; null: 64, doubled until it holds k")
     hidden: Sequence[int] | None = setting(None, f"{HIDDEN}; null: one layer that suits the width")  # type: ignore[assignment]
     activation: str = setting("elu", ACTIVATION)
+    loss: str = setting("auto", "mse, mae or bce; auto: bce under a sigmoid output, else mse")
     lr: float = setting(0.003, LR)
 
 

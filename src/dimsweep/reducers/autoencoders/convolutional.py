@@ -13,7 +13,7 @@ from dimsweep.inference.linear import Scaling
 from dimsweep.inference.network import Convolution, Dense
 from dimsweep.reducers.autoencoders.network_data import NetworkData
 from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
-from dimsweep.reducers.autoencoders.network_settings import settle_schedule
+from dimsweep.reducers.autoencoders.network_settings import Effort
 from dimsweep.reducers.autoencoders.starting_weights import dense_layers, random_weights
 from dimsweep.settings.networks import ConvolutionalSettings
 
@@ -30,6 +30,7 @@ class ConvAutoencoder(ConvolutionalSettings, NetworkReducer):
     """
 
     traits = replace(NetworkReducer.traits, takes_sparse=False)
+    effort = Effort(largest_batch=128)
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         self._image(shape)
@@ -62,9 +63,6 @@ class ConvAutoencoder(ConvolutionalSettings, NetworkReducer):
                 f"of the data's {shape.features} feature(s)."
             ) from None
         return [height, width, channels]
-
-    def _schedule(self, shape: Shape) -> dict[str, int]:
-        return settle_schedule("reducer", self, shape.rows, largest_batch=128)
 
     @staticmethod
     def _entry(data: NetworkData) -> Scaling:

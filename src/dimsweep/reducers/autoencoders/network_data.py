@@ -14,6 +14,7 @@ from dimsweep.networks.tasks import Examples, Rebuilding
 from dimsweep.reducers.autoencoders.coordinates import Coordinates
 from dimsweep.reducers.autoencoders.equivalence import settles
 from dimsweep.reducers.linear.moments import Moments
+from dimsweep.reducers.linear.sparse_moments import SparseMoments
 from dimsweep.reducers.linear.spectrum import Spectrum, decompose
 
 
@@ -21,7 +22,7 @@ class NetworkData:
     def __init__(self, X: Matrix, context: Context) -> None:
         self.X, self.context = X, context
         self.shape = Shape(X.shape[0], X.shape[1], context.image_shape, sparse=is_sparse(X))
-        self.moments = Moments(X)
+        self.moments = SparseMoments(X) if self.shape.sparse else Moments(X)
         self._spectrum: Spectrum | None = None
         self._training = Examples(X)
         self._validation = None if context.validation is None else Examples(context.validation)
@@ -67,7 +68,7 @@ class NetworkData:
         """What the last layer must compute for the output to be (nearly) these rows."""
         wanted = self.target(output).encode(rows)
         if output == "linear":
-            return wanted
+            return np.asarray(wanted)
         wanted = wanted.clip(0.02, 0.98)
         return np.asarray(np.log(wanted / (1 - wanted)))
 

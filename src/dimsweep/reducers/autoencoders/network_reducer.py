@@ -16,6 +16,7 @@ from dimsweep.networks.learner import Learner, OnEpoch, Recipe
 from dimsweep.reducers.autoencoders.nests import TrainedNetwork, nests_of
 from dimsweep.reducers.autoencoders.network_data import NetworkData, sample
 from dimsweep.reducers.autoencoders.network_settings import (
+    Effort,
     check_amount,
     check_choice,
     check_count,
@@ -39,6 +40,7 @@ class NetworkReducer(NetworkSettings, Reducer):
         late_imports=LATE_IMPORTS,
     )
     solvers: ClassVar[tuple[str, ...]] = ("adam", "sgd")
+    effort: ClassVar[Effort] = Effort()
     coder: ClassVar[type[EncoderDecoder]] = EncoderDecoder
 
     random_state: int | None = 0
@@ -46,7 +48,8 @@ class NetworkReducer(NetworkSettings, Reducer):
     def settle(self, shape: Shape) -> dict[str, Any]:
         self._check(shape)
         units = self._units(images=bool(shape.image_shape))
-        return {**units, "solver": self.solver, **self._schedule(shape)}
+        schedule = settle_schedule("reducer", self, shape.rows, self.effort)
+        return {**units, "solver": self.solver, **schedule}
 
     @classmethod
     def fit_together(
@@ -102,9 +105,6 @@ class NetworkReducer(NetworkSettings, Reducer):
                 f"{key}={size} is more than the data's {shape.features} feature(s). "
                 f"Use {key}={shape.features} or less."
             )
-
-    def _schedule(self, shape: Shape) -> dict[str, int]:
-        return settle_schedule("reducer", self, shape.rows)
 
     # The methods below are called on a copy whose automatic settings have been settled.
 

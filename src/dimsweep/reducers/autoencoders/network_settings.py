@@ -2,12 +2,22 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from dimsweep.errors import InputError
 
-STEPS = 4200  # of an automatic schedule: 20 epochs of Fashion-MNIST
+
+@dataclass(frozen=True)
+class Effort:
+    """What an automatic schedule aims at."""
+
+    steps: int = 4200  # 20 epochs of Fashion-MNIST
+    batches: int = 32  # batches are doubled from 32 rows until an epoch has fewer than this
+    largest_batch: int = 256
+    least_epochs: int = 10
+    most_epochs: int = 200
 
 
 def check_choice(key: str, value: Any, choices: Collection[str]) -> None:
@@ -26,17 +36,10 @@ def check_amount(key: str, value: float, below: float = math.inf) -> None:
         raise InputError(f"{key}={value} must be at least 0 and {limit}.")
 
 
-def settle_schedule(
-    group: str,
-    settings: Any,
-    rows: int,
-    steps: int = STEPS,
-    largest_batch: int = 256,
-    epoch_range: tuple[int, int] = (10, 200),
-) -> dict[str, int]:
+def settle_schedule(group: str, settings: Any, rows: int, effort: Effort) -> dict[str, int]:
     """Check the training settings of an estimator, and choose those that it leaves open.
 
-    Few rows get smaller batches and more epochs, so that they too see about `steps` updates.
+    Few rows get smaller batches and more epochs, so that they too see about `effort.steps`.
     """
     for name in ("epochs", "batch_size", "patience"):
         if (value := getattr(settings, name)) is not None:
@@ -44,9 +47,10 @@ def settle_schedule(
     if not 0 < settings.lr < math.inf:
         raise InputError(f"{group}.lr={settings.lr} must be above 0 and finite.")
     check_amount(f"{group}.weight_decay", settings.weight_decay)
-    batch_size = settings.batch_size or min(max(1 << (rows // 32).bit_length(), 32), largest_batch)
-    suited = round(steps / math.ceil(rows / batch_size))
-    epochs = settings.epochs or min(max(suited, epoch_range[0]), epoch_range[1])
+    doubled = max(32, 1 << (rows // effort.batches).bit_length())
+    batch_size = settings.batch_size or min(doubled, effort.largest_batch)
+    suited = round(effort.steps / math.ceil(rows / batch_size))
+    epochs = settings.epochs or min(max(suited, effort.least_epochs), effort.most_epochs)
     # The validation loss often stalls until the falling learning rate lets it drop again.
     patience = settings.patience or max(5, epochs // 2)
     return {"epochs": epochs, "batch_size": batch_size, "patience": patience}

@@ -1,24 +1,23 @@
 """An autoencoder whose code can be cut at any k, by nested dropout (Rippel and others, 2014)."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 from dimsweep.errors import InputError
 from dimsweep.estimator import Shape
-from dimsweep.inference.network import EncoderDecoder, OrderedEncoderDecoder
+from dimsweep.inference.network import OrderedEncoderDecoder
 from dimsweep.networks.learner import Learner, OnEpoch
 from dimsweep.reducers.autoencoders.network_data import NetworkData
 from dimsweep.reducers.autoencoders.network_reducer import NetworkReducer
-from dimsweep.reducers.autoencoders.network_settings import check_count, settle_schedule
+from dimsweep.reducers.autoencoders.network_settings import Effort, check_count
 from dimsweep.settings.networks import OrderedSettings
 
 USUAL_K = 32
 USUAL_WIDTH = 64
 USUAL_HIDDEN = 256
-STEPS = 2500  # of an automatic schedule: 12 epochs of Fashion-MNIST
-EPOCH_RANGE = (2, 200)
-LEAST_ROWS = 10_000
+LEAST_ROWS = 9_000  # with fewer, trials have folds, and so would train it six times
 LEAST_ROWS_PER_FEATURE = 5
+MOST_SPARSE_FEATURES = 2_000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -30,7 +29,9 @@ class OrderedAutoencoder(OrderedSettings, NetworkReducer):
     """
 
     traits = replace(NetworkReducer.traits, nested=True)
-    coder: ClassVar[type[EncoderDecoder]] = OrderedEncoderDecoder
+    # 12 epochs of Fashion-MNIST. Fewer rows get smaller batches, and so take less time.
+    effort = Effort(steps=2500, batches=256, least_epochs=2)
+    coder = OrderedEncoderDecoder
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         if self.width is not None:
@@ -44,8 +45,11 @@ class OrderedAutoencoder(OrderedSettings, NetworkReducer):
             )
         width = self.width or min(_width_for(k), shape.features)
         hidden = [max(USUAL_HIDDEN, 2 * width)] if self.hidden is None else list(self.hidden)
-        sizes: dict[str, Any] = {"k": k, "width": width, "hidden": hidden}
-        return NetworkReducer.settle(replace(self, **sizes), shape) | sizes
+        chosen: dict[str, Any] = {"k": k, "width": width, "hidden": hidden, "loss": self.loss}
+        if self.loss == "auto":
+            bounded = self._units(images=bool(shape.image_shape))["output"] == "sigmoid"
+            chosen["loss"] = "bce" if bounded else "mse"
+        return NetworkReducer.settle(replace(self, **chosen), shape) | chosen
 
     def nest(self) -> str:
         return NetworkReducer.nest(replace(self, width=self.width or _width_for(self.k or 1)))
@@ -60,15 +64,14 @@ class OrderedAutoencoder(OrderedSettings, NetworkReducer):
         needed = max(LEAST_ROWS, LEAST_ROWS_PER_FEATURE * shape.features)
         if shape.rows < needed:
             return f"it needs about {needed:,} training rows, and there are {shape.rows:,}"
+        if shape.sparse and shape.features > MOST_SPARSE_FEATURES:
+            return f"it would work on all {shape.features:,} features of every sparse row"
         return None
 
     def learner(self, data: NetworkData, report: OnEpoch) -> Learner:
         learner = NetworkReducer.learner(replace(self, k=self.width), data, report)
         learner.recipe = replace(learner.recipe, ordered=True)
         return learner
-
-    def _schedule(self, shape: Shape) -> dict[str, int]:
-        return settle_schedule("reducer", self, shape.rows, STEPS, epoch_range=EPOCH_RANGE)
 
 
 def _width_for(k: int) -> int:
