@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from dimsweep.data.arrays import from_arrays
 from dimsweep.data.matrix import row_hashes
@@ -119,3 +120,63 @@ def test_bad_settings_are_refused(settings):
 def test_one_group_per_class_cannot_be_split():
     with pytest.raises(InputError, match="too few groups"):
         cut(make([20, 20], groups=np.arange(40) // 20))
+
+
+def answers(rng, rows, questions, together):
+    """Yes or no, with `together` the weight of a leaning that all of one person's answers share."""
+    return together * rng.normal(size=(rows, 1)) + rng.normal(size=(rows, questions)) > 0
+
+
+@pytest.mark.parametrize(("questions", "together"), [(1, 0), (3, 0), (8, 0), (14, 2)])
+def test_rows_that_agree_by_chance_are_ordinary_rows(questions, together):
+    rng = np.random.default_rng(0)
+    rows = answers(rng, 2000, questions, together)
+    source = from_arrays(rows, rng.integers(2, size=2000))
+    assert source.units is None or len(set(source.units)) > 1900
+    [split] = cut(source)
+    assert rows[split.test].all(axis=1).mean() == pytest.approx(rows.all(axis=1).mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("kind", ["measurements", "answers", "wide", "sparse"])
+def test_true_copies_count_once(kind):
+    rng = np.random.default_rng(0)
+    distinct = {
+        "measurements": rng.normal(size=(200, 4)).round(2),
+        "answers": np.unique(answers(rng, 300, 10, 0), axis=0)[:200],
+    }.get(kind, rng.poisson(0.2, (200, 100)))
+    original = rng.permutation(np.repeat(np.arange(200), 3))
+    rows = csr_array(distinct[original]) if kind == "sparse" else distinct[original]
+    source = from_arrays(rows, original % 2)
+    assert len(set(source.units)) == len(set(zip(source.units, original, strict=True))) == 200
+
+
+def test_groups_outrank_equal_rows():
+    rows, day = np.random.default_rng(0).normal(size=(70, 3)), np.arange(70) // 10
+    rows[[0, 10, 20, 30]] = 0
+    splits = cut(from_arrays(rows, np.arange(70) % 2, groups=day), test=0, folds=7)
+    assert sorted(day[split.validation].tolist() for split in splits) == [
+        [d] * 10 for d in range(7)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_uneven_groups_give_even_folds(seed):
+    groups = np.repeat(np.arange(30), [40, 35, 30, 20, 20] + [5] * 15 + [1] * 10)
+    labels = np.random.default_rng(seed).integers(3, size=30)[groups]
+    source = from_arrays(np.arange(len(groups))[:, None] / 7, labels, groups=groups)
+    splits = cut(source, test=0, folds=5, seed=seed)
+    held_out = np.concatenate([split.validation for split in splits])
+    assert sorted(held_out) == list(range(230))
+    assert all(36 <= len(split.validation) <= 56 for split in splits)
+
+
+def test_leaving_one_out_spares_a_class_of_one_row():
+    splits = cut(make([6, 2, 1]), test=0, folds=9)
+    assert sorted(split.validation.tolist() for split in splits) == [[row] for row in range(8)]
+
+
+def test_few_groups_may_give_fewer_folds():
+    source = make([12, 12], groups=np.arange(24) % 3)
+    assert len(cut(source, test=0, folds=5, fewer_folds=True)) == 3
+    with pytest.raises(InputError, match="more than the 3 groups"):
+        cut(source, test=0, folds=5)

@@ -73,7 +73,7 @@ def _is_header(row: Cells, below: list[Cells], numeric: list[int], reading: Read
     numbers, words = _tally(row, numeric)
     if words > 1 and not numbers:
         return True
-    columns = zip(_ends(cells), *map(_ends, below), strict=False)
+    columns = [*zip(_ends(cells), *map(_ends, below), strict=False)]
     if any(is_word(first) and first in map(clean, rest) for first, *rest in columns):
         return False  # a value that comes up again below it is data
     expected = {str(reading.label), *((reading.schema and reading.schema.columns) or ())}
@@ -82,7 +82,10 @@ def _is_header(row: Cells, below: list[Cells], numeric: list[int], reading: Read
         for cell in cells
     ):
         return True
-    if not numeric:
+    if sum(is_word(first) and 0 < 10 * len(set(rest)) <= len(rest) for first, *rest in columns) > 2:
+        return True  # new words above several columns of a few categories
+    # Only row numbers, under the blank name that pandas gives them, stand beside text.
+    if not numeric or (numeric == [0] and not cells[0] and all(other[0] for other in below)):
         return len(set(cells)) == len(cells)
     return words >= max(1, numbers) or _is_scale(row, below)
 

@@ -6,6 +6,7 @@ from dimsweep.arrays import Array
 from dimsweep.data.splits.units import Units, by_stratum
 
 EVEN_ENOUGH = 0.05  # of a fold's rows
+ROWS_WEIGHT = 3  # even sizes matter more than even classes, since predictions are pooled
 
 
 def cut_folds(units: Units, pool: Array, labels: Array, folds: int) -> list[Array]:
@@ -44,7 +45,7 @@ def _balanced(units: Units, order: Array, labels: Array, folds: int) -> Array:
     for place in np.argsort(-units.sizes[order], kind="stable"):
         unit = order[place]
         held = labels[rows[starts[unit] : starts[unit + 1]]]
-        chosen[place] = fold = np.argmin(shares[held].mean(axis=0) + sizes)
+        chosen[place] = fold = np.argmin(shares[held].mean(axis=0) + ROWS_WEIGHT * sizes)
         np.add.at(shares, (held, fold), 1 / totals[held])
         sizes[fold] += len(held) / len(labels)
     return chosen

@@ -1,0 +1,77 @@
+"""A model's front: narrowed to some features, and doubting input unlike its training rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn import datasets
+
+from dimsweep.data.arrays import from_arrays
+from dimsweep.data.tables.preparation import fit_preparation
+from dimsweep.inference.front import Front
+from dimsweep.inference.linear import Identity, Scaling
+from dimsweep.inference.profile import UnlikeTrainingWarning
+from dimsweep.inference.step import load_step, save_step
+
+DIGITS, Y = datasets.load_digits(return_X_y=True)
+PIXELS = (DIGITS * 255 / 16).round()
+
+
+def front_of(X, y):
+    source = from_arrays(X, y)
+    preparation = fit_preparation(source, np.arange(len(y)))
+    steps = np.arange(1.0, preparation.width + 1)
+    return Front(source.schema, preparation, Scaling(steps, 2 * steps))
+
+
+@pytest.mark.parametrize("kept", [[5, 2, 3], [1], [4]])
+def test_a_narrowed_front_needs_only_its_columns(birds, tmp_path, kept):
+    birds.loc[3, "mass"] = None
+    front = front_of(birds.iloc[:, :4], birds.label)
+    whole = front.schema.to_matrix(birds)
+    save_step(front.narrowed(kept), tmp_path)
+    narrow = load_step(tmp_path)
+    names = [front.preparation.names[feature] for feature in kept]
+    assert narrow.preparation.names == names
+    needed = birds[sorted({name.split("=")[0] for name in names})]
+    for matrix in (whole, narrow.schema.to_matrix(needed), narrow.schema.to_matrix(birds)):
+        np.testing.assert_array_equal(narrow.scale(matrix), front.scale(whole)[:, kept])
+
+
+def test_a_narrowed_front_without_names_takes_either_width():
+    front = front_of(PIXELS, Y)
+    narrow = front.narrowed([40, 3, 21])
+    for data in (PIXELS, PIXELS[:, [3, 21, 40]], sparse.csr_array(PIXELS)):
+        scaled = narrow.scale(narrow.schema.to_matrix(data))
+        np.testing.assert_array_equal(scaled, front.scale(PIXELS)[:, [40, 3, 21]])
+    assert "fractions up to 1" in narrow.doubts(PIXELS / 255)
+
+
+@pytest.mark.parametrize("name", ["digits", "iris", "wine", "breast_cancer"])
+def test_ordinary_rows_raise_no_doubt(name):
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    front, new = front_of(X[::2], y[::2]), X[1::2]
+    batches = [new, *(new[y[1::2] == each] for each in set(y)), *new[:150, np.newaxis]]
+    assert {front.doubts(batch) for batch in batches} == {None}
+
+
+@pytest.mark.parametrize("rows", [1, 200])
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda X: X / 255, "another scale"),
+        (lambda X: X * 257, "another scale"),
+        (lambda X: np.where(np.arange(64) < 60, np.nan, X), "94% of its values are missing"),
+    ],
+)
+def test_rows_unlike_the_training_rows_are_doubted(change, cause, rows):
+    with pytest.warns(UnlikeTrainingWarning, match=cause):
+        front_of(PIXELS, Y).encode(change(PIXELS[:rows]), Identity())
+
+
+def test_one_column_in_other_units_is_named(birds):
+    front = front_of(birds.iloc[:, :4], birds.label)
+    for column, values in {"wing": birds.wing * 25.4, "beak": np.nan, "island": "NORTH"}.items():
+        matrix = front.schema.to_matrix(birds.assign(**{column: values}))
+        assert front.doubts(matrix).startswith(f"column {column} ")
+    assert front.doubts(front.schema.to_matrix(pd.DataFrame(birds[:1]).assign(beak=None))) is None
