@@ -27,6 +27,6 @@ class TableStream(Stream):
                 label_columns(frame, reading)
             except InputError as error:
                 raise InputError(
-                    f"the table is too large to search for its label, and in its first "
-                    f"{len(frame):,} rows {error}. If you know its column, set data.label"
+                    f"the table is too large to search for its label, and its first {len(frame):,} "
+                    "rows do not show it: set data.label, or name a file with data.labels_path"
                 ) from error
