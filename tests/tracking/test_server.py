@@ -68,9 +68,15 @@ def test_a_team_shares_one_store_through_outages(new_project, server, tmp_path, 
     project, shown = new_project, []
     command = ("train", "-m", *project.scripted(), "classifier.n=1:3", "classifier.hold_at=2")
 
+    def is_waiting(statuses):
+        """The dataset is the last of a trial's first writes."""
+        runs = project.runs()
+        has_begun = all(run.inputs.dataset_inputs for run in runs)
+        return has_begun and sorted(run.info.status for run in runs) == statuses
+
     # A long outage ends the sweep.
     impatient = project.start(*command, env=os.environ | {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"})
-    wait_for(lambda: project.statuses() == ["FINISHED", "RUNNING"])
+    wait_for(lambda: is_waiting(["FINISHED", "RUNNING"]))
     server.stop()
     go = project.write("go", "")
     shown.append(project.finish(impatient, status=1))
@@ -80,7 +86,7 @@ def test_a_team_shares_one_store_through_outages(new_project, server, tmp_path, 
     go.unlink()
     server.start()
     patient = project.start(*command)
-    wait_for(lambda: project.statuses() == ["FINISHED", "KILLED", "RUNNING"])
+    wait_for(lambda: is_waiting(["FINISHED", "KILLED", "RUNNING"]))
     server.stop()
     project.write("go", "")
     server.start()

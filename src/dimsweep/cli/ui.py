@@ -13,9 +13,9 @@ HOST = "127.0.0.1"
 USUAL_PORT = 5000
 # A server's pages are not ours to add to, so there the reader has to make these choices.
 WHAT_TO_PRESS = """\
-To keep the columns and charts after a reload, press Views, then "Override saved view".
+To keep the columns and charts after a reload, press "Override saved view".
 If a page shows traces and no runs, press "Model training" at the top left.
-Charts draw 100 runs at first. For more, raise the page size below the table."""
+Charts draw 100 runs at first. For more, raise "Runs per request" below the list."""
 
 
 def main(arguments: list[str]) -> int:

@@ -1,7 +1,6 @@
 """Confusion matrices, normalised by row."""
 
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache
 
 import numpy as np
 from matplotlib.collections import PathCollection
@@ -9,10 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
-from PIL import Image
 
 from dimsweep.arrays import Array
-from dimsweep.figures.style import canvas_image, panels, short, styled
+from dimsweep.figures.style import panels, short, styled
 
 MAX_ANNOTATED = 20
 MAX_LABELS = 120
@@ -77,23 +75,3 @@ def matrix(counts: Array, classes: list[str], title: str) -> Figure:
     sheet = _Sheet(tuple(classes))
     sheet.show(counts, title)
     return sheet.figure
-
-
-@lru_cache(maxsize=1)
-def _blank(classes: tuple[str, ...]) -> tuple[_Sheet, Any]:
-    sheet = _Sheet(classes)
-    canvas: Any = sheet.figure.canvas
-    canvas.draw()
-    return sheet, canvas.copy_from_bbox(sheet.figure.bbox)
-
-
-@styled()
-def picture(counts: Array, classes: list[str], title: str) -> Image.Image:
-    """The same as `matrix`, but only the cells are drawn anew for each trial of a sweep."""
-    sheet, background = _blank(tuple(classes))
-    canvas: Any = sheet.figure.canvas
-    canvas.restore_region(background)
-    sheet.show(counts, title)
-    for artist in (sheet.mesh, sheet.numbers, sheet.title):
-        sheet.figure.draw_artist(artist)
-    return canvas_image(sheet.figure)

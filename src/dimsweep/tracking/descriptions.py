@@ -1,9 +1,13 @@
 """The Markdown that leads from each page of the MLflow UI to a sweep's answer."""
 
+import re
+
+from dimsweep.inference.model import Model
 from dimsweep.text import markdown
 from dimsweep.tracking.entries import MAX_VALUE
 from dimsweep.tracking.records import Run
 from dimsweep.tracking.views import VIEW_TITLES, run_link, view_link
+from dimsweep.wording import counted
 
 MARK_TITLES = {
     "best": "best",
@@ -12,6 +16,7 @@ MARK_TITLES = {
     "smallest-features": "recommended features",
 }
 UNCONCLUDED = "This sweep has no answer yet. If it was interrupted, repeat its command."
+NAMED_COLUMNS = 20
 _EXPERIMENT_START = "Latest dimsweep sweep: "
 
 
@@ -39,12 +44,30 @@ def of_sweep(sweep: Run, answer: str | None, marks: dict[str, Run]) -> str:
 
 def of_experiment(current: str, sweep: Run, *, concluded: bool) -> str | None:
     """None if the `current` description is one that somebody wrote."""
-    if current and not (current.startswith(_EXPERIMENT_START) and current.endswith(")")):
-        return None
-    if "\n" in current:
+    if current and not re.fullmatch(rf"{_EXPERIMENT_START}\[.*\)", current):
         return None
     pages = _pages(sweep, concluded=concluded)
     return f"{_EXPERIMENT_START}{_link(sweep.name[:40], run_link('', sweep))} · {pages}"
+
+
+def of_model(trial: Run, model: Model) -> str:
+    """What it takes and how to load it, which MLflow's page of a logged model does not say."""
+    schema = model.front.schema
+    takes = f"rows of {counted(len(schema.positions), 'column')}"
+    if schema.columns:
+        names = [markdown(schema.columns[at][:40]) for at in schema.positions[:NAMED_COLUMNS]]
+        more = ", …" if len(schema.positions) > NAMED_COLUMNS else ""
+        takes += f" ({', '.join(names)}{more})"
+    elif schema.image_shape:
+        takes += f", or images of {' x '.join(map(str, schema.image_shape))}"
+    return f"""\
+**{markdown(trial.name)}** takes {takes}, with numbers of any dtype.
+
+```python
+model = mlflow.pyfunc.load_model("{trial.model_uri}")
+labels = model.predict(model.input_example)
+codes = model.predict(model.input_example, params={{"method": "transform"}})
+```"""
 
 
 def of_trial(current: str, sweep: Run, titles: str | None) -> str:

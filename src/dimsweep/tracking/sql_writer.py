@@ -148,7 +148,7 @@ class SqlWriter:
             (status, None if status == "RUNNING" else now(), run.id),
         )
 
-    def create_model(self, run: Run, params: dict[str, str]) -> LoggedModel:
+    def create_model(self, run: Run, params: dict[str, str], tags: dict[str, str]) -> LoggedModel:
         model_id = f"m-{uuid4().hex}"
         location = f"{self._location(run.experiment_id)}/models/{model_id}/artifacts"
         with self.together():
@@ -158,11 +158,12 @@ class SqlWriter:
                 "lifecycle_stage) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'active')",
                 (model_id, run.experiment_id, MODEL_NAME, location, now(), now(), _PENDING, run.id),
             )
-            self._write(
-                "INSERT INTO logged_model_params (model_id, experiment_id, param_key, param_value) "
-                "VALUES (?, ?, ?, ?)",
-                *((model_id, run.experiment_id, *param) for param in params.items()),
-            )
+            for kind, entries in (("param", params), ("tag", tags)):
+                self._write(
+                    f"INSERT INTO logged_model_{kind}s "
+                    f"(model_id, experiment_id, {kind}_key, {kind}_value) VALUES (?, ?, ?, ?)",
+                    *((model_id, run.experiment_id, *entry) for entry in entries.items()),
+                )
         return LoggedModel(model_id, location)
 
     def finish_model(

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from math import nan
 from time import time
@@ -34,6 +35,7 @@ class SweepLog:
 
     def __init__(self, store: Store, about: SweepAbout, earlier: Run | None) -> None:
         self._store, self._about = store, about
+        self._read_run = cache(store.run)
         experiment = store.open_experiment(about.experiment)
         check_artifact_root(store, store.experiment(experiment))
         tags = about.tags | {
@@ -92,8 +94,18 @@ class SweepLog:
     def adopt(self, run: Run, tags: dict[str, str]) -> None:
         """Make a finished run of another sweep a trial of this one. `tags` are stored as given."""
         with self._store.writer.together():
-            for key, text in (tags | {Tag.PARENT: self.run.id}).items():
+            for key, text in tags.items():
                 set_tag(self._store, run, key, text)
+            self._become_parent(run)
+
+    def _become_parent(self, run: Run) -> None:
+        """MLflow lists a run under one parent. Its description keeps the way to the former one."""
+        if run.tags[Tag.PARENT] == self.run.id:
+            return
+        former = self._read_run(run.tags[Tag.PARENT])
+        if former and Tag.answer_of(former.id) not in run.tags:
+            self._mark(former, run, None)
+        set_tag(self._store, run, Tag.PARENT, self.run.id)
 
     def conclude(
         self,
@@ -129,8 +141,8 @@ class SweepLog:
         drawn = {run.id: n for n, run in enumerate(standings.chart_order(table, marks.values()))}
         digits = len(str(len(table)))  # tags sort as text
         for number, run in enumerate(table):
+            self._become_parent(run)
             tags = {
-                Tag.PARENT: sweep.id,
                 Tag.rank_in(sweep.id): f"{number + 1:0{digits}}",
                 Tag.drawn_in(sweep.id): f"{drawn[run.id] + 1:0{digits}}",
             }
@@ -170,12 +182,12 @@ def distinct_name(name: str, taken: list[str]) -> str:
     """`name`, with a number after its first word if another sweep's starts in the same way."""
     starts = {other[:SHOWN_OF_NAME] for other in taken}
     dataset, _, rest = name.partition(" ")
+    if name[:SHOWN_OF_NAME] not in starts:
+        return name
     for number in count(2):
-        if name[:SHOWN_OF_NAME] not in starts:
-            break
         room = SHOWN_OF_NAME - len(f" #{number}")
         first = dataset if len(dataset) <= room else f"{dataset[: room - 1]}…"
-        if any(start.startswith(f"{first} #{number} "[:SHOWN_OF_NAME]) for start in starts):
-            continue
-        name = f"{first} #{number} {rest}".rstrip()[:MAX_KEY]
-    return name
+        numbered = f"{first} #{number} "
+        if not any(f"{start} ".startswith(numbered) for start in starts):
+            break
+    return (numbered + rest).rstrip()[:MAX_KEY]

@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from time import time
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +13,7 @@ from PIL import Image
 
 from dimsweep import scoring
 from dimsweep.arrays import Array
-from dimsweep.figures import confusion, networks, pictures
-from dimsweep.figures.style import to_bytes
+from dimsweep.figures.confusion_picture import picture
 from dimsweep.text import csv_text
 from dimsweep.tracking.artifacts import DETAILS
 from dimsweep.tracking.views import CONFUSION_IMAGE
@@ -22,7 +22,7 @@ from dimsweep.trial.result import Result
 
 def write_result(result: Result, name: str, folder: Path) -> None:
     details = result.details | _curves(result)
-    np.savez_compressed(folder / DETAILS, allow_pickle=False, **details)
+    _write_details(details, folder / DETAILS)
     splits = [split for split in ("val", "test") if f"{split}_rows" in details]
     if splits:
         _write_predictions(result, splits, folder / "predictions.parquet")
@@ -31,13 +31,28 @@ def write_result(result: Result, name: str, folder: Path) -> None:
             details[f"{split}_labels"], details[f"{split}_predicted"], len(classes)
         )
         _write_tables(counts, classes, folder)
-        _write_confusion(confusion.picture(counts, classes, f"{name}, {split} rows"), folder)
+        _write_confusion(picture(counts, classes, f"{name}, {split} rows"), folder)
     for file, rows in result.tables.items():
         (folder / file).write_text(csv_text(rows), encoding="utf-8")
     if result.epochs and "reconstructions" in details:
+        from dimsweep.figures import pictures
+
         pictures.reconstruction_sheet(details).save(folder / "reconstructions.png")
     if "equivalence_angles" in details:
+        from dimsweep.figures import networks
+        from dimsweep.figures.style import to_bytes
+
         (folder / "equivalence.png").write_bytes(to_bytes(networks.equivalence(details), "png"))
+
+
+def _write_details(details: dict[str, Array], path: Path) -> None:
+    """An .npz file. Only whole numbers and text are compressed: floats barely shrink, slowly."""
+    with ZipFile(path, "w") as archive:
+        for name, array in details.items():
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            method = ZIP_STORED if np.asarray(array).dtype.kind == "f" else ZIP_DEFLATED
+            archive.writestr(f"{name}.npy", content.getvalue(), method, compresslevel=1)
 
 
 def _curves(result: Result) -> dict[str, Array]:
@@ -97,10 +112,10 @@ def _write_tables(counts: Array, classes: list[str], folder: Path) -> None:
 
 def _write_confusion(image: Image.Image, folder: Path) -> None:
     png = io.BytesIO()
-    image.save(png, "png", compress_level=2)
+    image.save(png, "png", compress_level=1)
     (folder / "confusion_matrix.png").write_bytes(png.getvalue())
-    # The two files that `log_image(key=...)` would write for the UI's charts, in far less time.
+    # The two files that `log_image(key=...)` would write for the UI's charts, without MLflow.
     (folder / "images").mkdir(exist_ok=True)
     stem = f"images/{CONFUSION_IMAGE}+step+0+timestamp+{int(time() * 1000)}+0"
     (folder / f"{stem}.png").write_bytes(png.getvalue())
-    image.reduce(2).save(folder / f"{stem}+compressed.webp", method=0)
+    image.convert("RGB").reduce(2).save(folder / f"{stem}+compressed.webp", method=0)

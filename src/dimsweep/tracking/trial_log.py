@@ -11,7 +11,7 @@ import numpy as np
 
 from dimsweep.estimator import Epoch
 from dimsweep.text import markdown, without_passwords
-from dimsweep.tracking import lineage
+from dimsweep.tracking import descriptions, lineage
 from dimsweep.tracking.artifacts import local_folder, model_folder, new_artifacts
 from dimsweep.tracking.entries import (
     MAX_KEY,
@@ -48,7 +48,7 @@ class TrialLog:
             Tag.ROLE: "trial",
             Tag.FORMAT: FORMAT_VERSION,
             Tag.PARENT: sweep.id,
-            Tag.COLOUR: colour_of(about.params.get("reducer", "")),
+            Tag.COLOUR: colour_of(store, sweep.experiment_id, about.params.get("reducer", "")),
         }
         tags = storable_tags(lineage.origin_tags() | about.tags | own) | tags
         with store.writer.together():
@@ -114,7 +114,8 @@ class TrialLog:
         if result.unstorable:
             self._pending += scores
             return
-        model = store.writer.create_model(run, run.params)
+        tags = lineage.origin_tags() | {Tag.DESCRIPTION: descriptions.of_model(run, result.model)}
+        model = store.writer.create_model(run, run.params, storable_tags(tags))
         log_batch(store, run, tags={Tag.MODEL: model.id})
         with new_artifacts(store, model) as folder:
             write_model(result.model, self._about.extras, run.id, model, folder)

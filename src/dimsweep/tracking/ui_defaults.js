@@ -3,6 +3,7 @@
   const defaults = {
     "mlflow.workflowType_v1": "machine_learning", // its GenAI mode shows no runs
     "runs_page.page_size_v0": 500, // a chart draws only the runs on the page
+    "mlflow.assistant.fab.autoOpenedOnFirstLoad_v1": true, // its panel would hide the scores
   };
   for (const [key, value] of Object.entries(defaults)) {
     if (localStorage.getItem(key) === null) localStorage.setItem(key, JSON.stringify(value));

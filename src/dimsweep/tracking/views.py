@@ -4,25 +4,38 @@ MLflow does not document their format, so a browser test holds it.
 """
 
 import json
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, urlencode
-from zlib import crc32
 
+from dimsweep.digest import digest
 from dimsweep.metric_names import is_score, on_test
 from dimsweep.tracking.entries import param_name
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 
 CONFUSION_IMAGE = "confusion_matrix"
-MAX_PARAM_COLUMNS, MAX_COLUMN_NAME = 12, 60  # so that a view fits in a tag
+MAX_PARAM_COLUMNS, MAX_COLUMN_NAME = 12, 50  # so that a view fits in a tag
 VIEW_TITLES = {"table": "Leaderboard", "charts": "Charts"}
 # MLflow opens in a mode for GenAI, which shows no runs.
 _MODE = {"workflowType": "machine_learning"}
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
+# Okabe and Ito's, which colour-blind readers can tell apart, and then five more.
+_COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"),
+    *("#7F3C8D", "#8C6D31", "#999999", "#B2DF3A", "#E7298A"),
+)
+_COLOUR_TAG = "dimsweep.colour."
 
 
-def colour_of(reducer: str) -> str:
-    return _COLOURS[crc32(reducer.encode(errors="replace")) % len(_COLOURS)]
+@lru_cache(maxsize=64)
+def colour_of(store: Store, experiment_id: str, reducer: str) -> str:
+    """The colour of a reducer's dots. An experiment gives each new reducer the next one."""
+    tags, tag = store.experiment(experiment_id).tags, _COLOUR_TAG + digest(reducer)[:8]
+    if tag not in tags:
+        given = sum(key.startswith(_COLOUR_TAG) for key in tags)
+        tags[tag] = _COLOURS[given % len(_COLOURS)]
+        store.writer.tag_experiment(experiment_id, tag, tags[tag])
+    return tags[tag]
 
 
 def view_tag(sweep: Run, view: str) -> str:
@@ -72,14 +85,20 @@ def save_views(
         table = _sorted(members, f"metrics.`{metric}`", rising=not is_score(metric))
         charts = _sorted(members, "metrics.`k`", rising=True)
     columns = list(dict.fromkeys(columns))
-    shared = {"selectedColumns": columns, "columnOrder": columns, "runsHiddenMode": "SHOW_ALL"}
+    shared = {
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "columnWidths": {column: _width(column) for column in columns},
+        "runsHiddenMode": "SHOW_ALL",
+    }
     for view, order in (("table", table), ("charts", charts)):
         saved = {
             "name": f"{VIEW_TITLES[view]}: {sweep.name[:80]}",
             "createdAt": sweep.start_time,
-            "state": json.dumps(order | shared | _charts(metric)),
+            "state": json.dumps(order | shared | _charts(metric), ensure_ascii=False),
         }
-        store.writer.tag_experiment(sweep.experiment_id, view_tag(sweep, view), json.dumps(saved))
+        text = json.dumps(saved, ensure_ascii=False)
+        store.writer.tag_experiment(sweep.experiment_id, view_tag(sweep, view), text)
 
 
 def supply_views(store: Store, sweep: Run) -> None:
@@ -87,6 +106,11 @@ def supply_views(store: Store, sweep: Run) -> None:
     if view_tag(sweep, "table") not in store.experiment(sweep.experiment_id).tags:
         metrics = sweep.json_tag(Tag.RANKING).get("metrics", ["val/f1_macro"])
         save_views(store, sweep, metrics[0], ["reducer"])
+
+
+def _width(column: str) -> int:
+    """In pixels: enough for its heading, and for a mark such as "★ best, recommended"."""
+    return min(max(8 * len(column.partition(".")[2]) + 20, 90), 200)
 
 
 def _sorted(search: str, key: str, *, rising: bool) -> dict[str, Any]:

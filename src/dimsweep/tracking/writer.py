@@ -62,7 +62,7 @@ class Writer(Protocol):
 
     def set_status(self, run: Run, status: str) -> None: ...
 
-    def create_model(self, run: Run, params: dict[str, str]) -> LoggedModel:
+    def create_model(self, run: Run, params: dict[str, str], tags: dict[str, str]) -> LoggedModel:
         """A logged model that waits for its files."""
 
     def finish_model(
@@ -142,9 +142,9 @@ class ClientWriter:
         else:
             self._client.set_terminated(run.id, status)
 
-    def create_model(self, run: Run, params: dict[str, str]) -> LoggedModel:
+    def create_model(self, run: Run, params: dict[str, str], tags: dict[str, str]) -> LoggedModel:
         model = self._client.create_logged_model(
-            run.experiment_id, MODEL_NAME, run.id, None, params
+            run.experiment_id, MODEL_NAME, run.id, tags, params
         )
         return LoggedModel(model.model_id, model.artifact_location)
 
