@@ -61,7 +61,7 @@ def test_new_runs_on_the_same_file_compare_with_the_old(old):
     for run in old.runs():
         source = load_file(run.data.params["data.path"])
         assert source.fingerprint == run.data.tags["dimsweep.data"]
-    old.run("train", "data=file", "data.path=table.csv", "reducer.k=2")
+    old.run("train", "data=file", "data.path=table.csv", "reducer.k=2", "data.folds=null")
     runs = [run for run in old.runs() if run.data.params["data.path"] == "table.csv"]
     assert len(runs) == 5
     assert len({run.data.tags["dimsweep.split"] for run in runs}) == 1

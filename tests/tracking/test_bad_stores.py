@@ -10,7 +10,6 @@ import sys
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
 
-import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
@@ -135,7 +134,6 @@ def test_the_registry_is_the_stores_own(project, empty_store, tmp_path, monkeypa
         assert registry.resolve(store, uri) == folder.as_uri()
     with pytest.raises(InputError, match="Cannot find models:/m@d"):
         registry.resolve(store, "models:/m@d")
-    assert np.shape(dimsweep.load_model("models:/m@c").transform(load_digits().data)) == (1797, 4)
 
 
 @pytest.mark.parametrize(

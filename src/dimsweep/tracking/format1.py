@@ -9,7 +9,6 @@ from pathlib import PureWindowsPath
 
 from dimsweep.tracking.records import Run, Tag
 
-_TUNED_ON_LABELS = "dimsweep.tuned_on_labels"
 _NETWORK = {"decodes": True, "by_epochs": True, "tunable": True}
 _TRAITS = {
     "dimsweep.reducers.identity.NoReduction": {"keeps_everything": True, "decodes": True},
@@ -47,7 +46,7 @@ def _traits(run: Run) -> dict[str, bool]:
         traits |= _TRAITS.get(run.params.get(f"{group}._target_", ""), {})
     if Tag.BASELINE in run.tags:
         traits["keeps_everything"] = True
-    if _TUNED_ON_LABELS in run.tags or traits.get("tunes_encoder"):
+    if Tag.TUNED in run.tags or traits.get("tunes_encoder"):
         traits["uses_labels"] = True
     if "val/reconstruction_mse" in run.metrics:
         traits["decodes"] = True

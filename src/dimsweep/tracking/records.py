@@ -118,7 +118,7 @@ class Run:
 
     @property
     def is_refit(self) -> bool:
-        return Tag.REFIT in self.tags or self.params.get("refit") == "True"
+        return Tag.REFIT in self.tags
 
     @property
     def model_uri(self) -> str:

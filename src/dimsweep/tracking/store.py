@@ -144,10 +144,6 @@ class Store:
                 return number
         return None
 
-    def check_writable(self, experiment: str) -> None:
-        """Raise if the experiment was deleted. `SweepLog` checks the rest before its first run."""
-        self.find_experiment(experiment)
-
     def open_experiment(self, name: str) -> str:
         """The id of the experiment of that name, which is created if there is none."""
         writer, home = self.writer, self.file.artifacts.as_uri() if self.file else None
@@ -213,7 +209,7 @@ def needing_packages(subject: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        package = error.name or one_line(error)
+        package = (error.name or one_line(error)).replace("botocore", "boto3")  # which brings it
         raise StoreError(f"{subject} needs the Python package {package}. Install it.") from None
 
 

@@ -158,7 +158,6 @@ def _ending(outcome: Result | Stopped | None) -> tuple[str, dict[str, str]]:
         Tag.VERDICT: outcome.verdict,
         Tag.NOTE: outcome.message,
         Tag.DESCRIPTION: markdown(outcome.message or ""),
-        Tag.TUNED: "true" if getattr(outcome, "tuned_on_labels", False) else None,
         Tag.UNSTORABLE: outcome.unstorable,
         **{f"dimsweep.{name}": text for name, text in outcome.tags.items()},
         "mlflow.loggedImages": "True",
