@@ -29,7 +29,7 @@ def lanczos(
     basis, projected = np.empty((most, size), dtype), np.zeros((most, most))
     tolerance, rounding = TOLERANCES[basis.dtype], 10 * np.finfo(basis.dtype).eps
     images = random.standard_normal((size, BLOCK)).astype(dtype)
-    next_check, largest = 2 * count + 2 * BLOCK, 0.0
+    next_check, largest = 3 * count + 2 * BLOCK, 0.0
     with one_blas_thread():
         for start in range(0, most, BLOCK):
             stop = start + BLOCK

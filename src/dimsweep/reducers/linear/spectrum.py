@@ -79,7 +79,7 @@ def _by_lanczos(moments: SparseMoments, leading: int) -> Axes:
     side = min(rows, features)
     large = side > EXACT_SIDE
     dtype = np.float32 if large and moments.fits_float32(leading) else np.float64
-    most = 3 * leading + 256 if large else min(side // 2, 8 * leading + 2048)
+    most = max(3 * leading + 128, 256) if large else min(side // 2, 8 * leading + 2048)
     squares, vectors, settled = lanczos(moments.smaller_product(dtype), side, leading, dtype, most)
     if not (settled or large):
         return (
