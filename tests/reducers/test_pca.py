@@ -113,3 +113,12 @@ def test_one_decomposition_serves_every_k():
     PCA.fit_together(reducers, X, Context())
     later = PCA(4).fit(X, context=Context(earlier=reducers[0]))
     assert reducers[0].spectrum_ is reducers[1].spectrum_ is later.spectrum_
+
+
+def test_a_mix_of_rules_gives_each_its_own_answer():
+    X, reducers = sample(200, 900), [PCA(3), PCA(500), PCA(variance=0.99), PCA(elbow=True), PCA(40)]
+    errors = PCA.fit_together(reducers, X, Context(earlier=PCA(2).fit(X)))
+    assert [error is None for error in errors] == [True, False, True, True, True]
+    for reducer in (reducers[0], *reducers[2:]):
+        alone = PCA(**reducer.get_params()).fit(X)
+        np.testing.assert_allclose(reducer.components_, alone.components_, atol=1e-9)

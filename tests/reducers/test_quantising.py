@@ -68,3 +68,14 @@ def test_sparse_codes_stay_sparse(bits):
     assert rounded.nnz <= codes.nnz
     np.testing.assert_array_equal(rounded.toarray(), quantiser.unpack(quantiser.pack(codes)))
     assert np.square((rounded - codes).data).mean() < 0.5 / 4**bits
+
+
+def test_with_many_rows_a_byte_follows_numbers_that_depend_on_each_other():
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 7000)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)]) + 1e4
+    apart, joint = (fit_quantiser(ring[:6000], 4, shared=each) for each in (False, True))
+    new = ring[6000:]
+    assert joint.pack(new).shape == (1000, 1)
+    assert error(joint, new) < error(apart, new) / 10
+    np.testing.assert_array_equal(joint.unpack(joint.pack(new)), joint.round(new))
+    np.testing.assert_array_equal(joint.round(joint.round(new)), joint.round(new))

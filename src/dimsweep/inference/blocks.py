@@ -1,7 +1,7 @@
 """Passes over the rows of a matrix, in bounded memory."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from .threads import in_threads
 
 Array = NDArray[Any]
 Matrix = Any  # (rows, features): an Array, or a SciPy CSR matrix
+Result = TypeVar("Result", bound=Matrix)
 BLOCK_CELLS = 1 << 20
 SPARSE_WIDTH = 256  # a sparse row counts as at least this wide, to leave room for its code
 
@@ -36,13 +37,13 @@ def blocks(rows: int, width: int, cells: int = BLOCK_CELLS) -> Iterator[slice]:
 
 
 def in_blocks(
-    function: Callable[[Matrix], Matrix],
+    function: Callable[[Matrix], Result],
     rows: Matrix,
     width: int,
     *,
     threads: bool = True,
     takes_sparse: bool = False,
-) -> Matrix:
+) -> Result:
     """Apply a row-wise function whose temporaries are `width` wide, in bounded memory.
 
     If it `takes_sparse` rows without making them dense, only their stored entries count.
@@ -59,15 +60,15 @@ def in_blocks(
         return _stacked(in_threads(lambda block: function(rows[block]), parts))
     result = np.empty((count, *first.shape[1:]), first.dtype)
     in_threads(lambda block: np.copyto(result[block], function(rows[block])), parts)
-    return result
+    return cast(Result, result)
 
 
-def _stacked(parts: list[Matrix]) -> Matrix:
+def _stacked(parts: list[Result]) -> Result:
     if not is_sparse(parts[0]):
-        return np.concatenate(parts)
+        return cast(Result, np.concatenate(parts))
     from scipy.sparse import vstack
 
-    return vstack(parts, format="csr")
+    return cast(Result, vstack(parts, format="csr"))
 
 
 def column_means(rows: Matrix) -> Array:

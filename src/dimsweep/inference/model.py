@@ -46,8 +46,13 @@ class Model(Step):
         """A name for each number of the code. Original features keep their own."""
         if not isinstance(self.reducer, ColumnChoice):
             return [f"code_{number}" for number in range(self.k)]
-        names, columns = self.front.preparation.names, self.reducer.columns.tolist()
-        return [names[at] if names else self.front.schema.name_of(at) for at in columns]
+        schema, preparation = self.front.schema, self.front.preparation
+        if preparation.names:
+            return [preparation.names[column] for column in self.reducer.columns]
+        columns = self.reducer.columns
+        if preparation.order is not None:
+            columns = preparation.order[columns]
+        return [schema.name_of(schema.positions[column]) for column in columns.tolist()]
 
     def transform(self, data: Any) -> Matrix:
         """The codes: (rows, k) float32, rounded if the model rounds them.
@@ -157,7 +162,7 @@ class Model(Step):
             rows[:, columns] = dense(block)
             return np.asarray(function(rows)[:, columns])
 
-        return np.asarray(in_blocks(apply, values, width))
+        return in_blocks(apply, values, width)
 
     def _labels(self, numbers: Matrix) -> Array:
         return np.asarray(np.array(self.classes)[self.classifier.predict(numbers)])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .blocks import Array, Matrix, dense, in_blocks, is_sparse, with_entries
+from .blocks import Array, Matrix, blocks, dense, in_blocks, is_sparse, with_entries
 from .step import Step
 
 
@@ -78,6 +78,35 @@ class FittedGrid(Grid):
 
 
 @dataclass(frozen=True, eq=False)
+class JointGrid(Grid):
+    """One index stands for all its columns: it names the nearest of some points."""
+
+    points: Array  # (2**bits, columns)
+    scales: Array  # (columns,): how much each counts in the distance
+
+    @property
+    def fields(self) -> int:
+        return 1
+
+    def indices(self, numbers: Array) -> Array:
+        middle = self.points.mean(axis=0)
+        rows, points = ((each - middle) * self.scales for each in (numbers, self.points))
+        return _nearest_points(rows, points)[:, None]
+
+    def values(self, indices: Array) -> Array:
+        return np.asarray(self.points[indices[:, 0]])
+
+
+def _nearest_points(rows: Array, points: Array) -> Array:
+    """(rows, columns) and (points, columns) -> (rows,): the position of each row's nearest."""
+    # With a column of ones, one product gives the distances, less what a row adds to them all.
+    weights = np.vstack([-2 * points.T, np.vecdot(points, points)])
+    padded = np.hstack([rows, np.ones((len(rows), 1), rows.dtype)])
+    parts = blocks(len(rows), len(points), cells=1 << 15)  # small enough for the cache
+    return np.concatenate([(padded[block] @ weights).argmin(axis=1) for block in parts])
+
+
+@dataclass(frozen=True, eq=False)
 class Quantiser(Step):
     """A packed row holds each grid's indices in turn, highest bit first, and then zeros."""
 
@@ -104,11 +133,11 @@ class Quantiser(Step):
 
     def pack(self, codes: Matrix) -> Array:
         """(rows, k) -> (rows, code_bytes) uint8."""
-        return np.asarray(in_blocks(self._packed, codes, 8 * self.k))
+        return in_blocks(self._packed, codes, 8 * self.k)
 
     def unpack(self, packed: Array) -> Array:
         """(rows, code_bytes) uint8 -> (rows, k): the numbers that `round` gives."""
-        return np.asarray(in_blocks(self._unpacked, packed, 8 * self.k))
+        return in_blocks(self._unpacked, packed, 8 * self.k)
 
     def _indices(self, codes: Matrix) -> list[Array]:
         numbers = dense(codes)
@@ -136,7 +165,7 @@ class Quantiser(Step):
         digits = np.unpackbits(packed, axis=1)
         indices = []
         for grid, start, stop in self._spans():
-            chosen = np.zeros((len(packed), grid.fields), np.uint16)
+            chosen: Array = np.zeros((len(packed), grid.fields), np.uint16)
             for bit in range(grid.bits):
                 chosen = chosen << 1 | digits[:, start + bit : stop : grid.bits]
             indices.append(chosen)

@@ -4,12 +4,15 @@ import numpy as np
 
 from dimsweep.arrays import Array, Matrix
 from dimsweep.inference.blocks import dense, is_sparse
-from dimsweep.inference.quantiser import EvenGrid, FittedGrid, Grid, Quantiser
+from dimsweep.inference.quantiser import EvenGrid, FittedGrid, Grid, JointGrid, Quantiser
+from dimsweep.inference.threads import in_threads
 
 MOST_BITS = 16
 EVEN_BITS = 8  # from here on, levels are so close that fitting them gains nothing
 SAMPLE_CELLS, FEWEST_SAMPLED = 1 << 20, 2000
 LLOYD_STEPS = 8
+# Rounding several numbers jointly needs many rows for each of a byte's 256 points, and time.
+JOINT_ROWS, JOINT_SAMPLE, JOINT_BYTES = 5000, 20_000, 64
 
 
 def code_bytes(k: int, bits: int) -> int:
@@ -23,7 +26,8 @@ def fit_quantiser(
     """Fit the rounding of (rows, k) training codes to 16, 8, 4, 2 or 1 bits for each number.
 
     If the bits are `shared`, numbers that vary more get more of the same bytes. Where the codes
-    were divided by (k,) `scales`, their variance before that counts. Sparse codes never share.
+    were divided by (k,) `scales`, their variance before that counts. Given enough rows, the numbers
+    that share a byte are rounded jointly (product quantisation). Sparse codes never share.
     """
     k = codes.shape[1]
     size = code_bytes(k, bits)
@@ -32,8 +36,12 @@ def fit_quantiser(
     sample = _sample(codes, max(SAMPLE_CELLS // k, FEWEST_SAMPLED))
     widths = np.full(k, bits)
     if shared:
-        spreads = sample.std(axis=0) * (1 if scales is None else scales)
+        scales = np.ones(k) if scales is None else scales
+        spreads = sample.std(axis=0) * scales
         widths = _share_bits(spreads, 8 * size)
+        if bits < 8 and len(codes) >= JOINT_ROWS and size <= JOINT_BYTES:
+            groups, rows = _even_groups(widths, spreads, size), _sample(codes, JOINT_SAMPLE)
+            return Quantiser(in_threads(lambda at: _joint_grid(rows, at, scales), groups), size)
     grids: list[Grid] = []
     for width in np.unique(widths)[::-1].tolist():
         columns = np.flatnonzero(widths == width)
@@ -55,6 +63,28 @@ def _share_bits(spreads: Array, budget: int) -> Array:
     gains = spreads[:, None] / 2.0 ** np.arange(MOST_BITS)
     chosen = np.argsort(-gains, axis=None, kind="stable")[:budget]
     return np.bincount(chosen // MOST_BITS, minlength=len(spreads))
+
+
+def _even_groups(widths: Array, spreads: Array, count: int) -> list[Array]:
+    """Deal the columns into `count` groups that each deserve about as many bits."""
+    loads, group_of = np.zeros(count), np.empty(len(widths), int)
+    for column in np.argsort(-spreads, kind="stable"):
+        group_of[column] = loads.argmin()
+        loads[group_of[column]] += widths[column] + 0.1  # those with no bit are spread out too
+    return [np.flatnonzero(group_of == group) for group in range(count)]
+
+
+def _joint_grid(sample: Array, columns: Array, scales: Array) -> Grid:
+    """One byte's points, by Lloyd's algorithm (k-means)."""
+    numbers, scales = sample[:, columns], scales[columns]
+    distinct = np.unique(_sample(numbers, 2000), axis=0)
+    points = np.resize(_sample(distinct, 256), (256, len(columns)))
+    for _ in range(LLOYD_STEPS):
+        nearest = JointGrid(columns, 8, points, scales).indices(numbers)[:, 0]
+        counts = np.bincount(nearest, minlength=256)[:, None]
+        sums = np.column_stack([np.bincount(nearest, column, 256) for column in numbers.T])
+        points = np.where(counts > 0, sums / np.maximum(counts, 1), points)
+    return JointGrid(columns, 8, points, scales)
 
 
 def _even_grid(codes: Array, columns: Array, bits: int) -> EvenGrid:

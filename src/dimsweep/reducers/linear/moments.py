@@ -1,6 +1,7 @@
 """Means, variances and covariances of rows, in bounded memory."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,7 +19,8 @@ class Moments:
     """Each is computed once, when first asked for. Products are taken in `dtype`."""
 
     def __init__(self, X: Matrix, dtype: DTypeLike = np.float64) -> None:
-        self.X, self.dtype = X, np.dtype(dtype)
+        self.X = X
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
 
     @cached_property
     def mean(self) -> Array:
@@ -43,7 +45,7 @@ class Moments:
             centred = rows - mean
             return np.asarray(np.vecdot(centred, centred))
 
-        return np.asarray(in_blocks(squares, self.X, len(mean)))
+        return in_blocks(squares, self.X, len(mean))
 
     @cached_property
     def scatter(self) -> tuple[Array, Array]:
@@ -100,8 +102,8 @@ class Moments:
     def scatter_column(self, feature: int) -> Array:
         """(features,) float64: one column of the scatter matrix."""
         if self._forms_scatter:
-            return self.scatter[1][feature].astype(np.float64)
-        return self.combine(self._column(feature)[None])[0].astype(np.float64)
+            return np.asarray(self.scatter[1][feature], np.float64)
+        return np.asarray(self.combine(self._column(feature)[None])[0], np.float64)
 
     def sums_and_squares(self, indicators: Matrix) -> tuple[Array, Array]:
         """Sum the centred rows of each group, and the squares of each column, in float64.
@@ -115,8 +117,9 @@ class Moments:
             return indicators[block].T @ centred, np.einsum("ij,ij->j", centred, centred)
 
         # A block has many more rows than its sums have, so that these take little memory.
-        cells = max(1 << 18, 16 * indicators.shape[1] * X.shape[1])
-        sums, squares = zip(*in_threads(summarise, blocks(*X.shape, cells=cells)), strict=True)
+        rows, features = X.shape
+        parts = blocks(rows, features, max(1 << 18, 16 * indicators.shape[1] * features))
+        sums, squares = zip(*in_threads(summarise, parts), strict=True)
         return np.asarray(sum(sums)), np.asarray(sum(squares))
 
     def _column(self, feature: int) -> Array:

@@ -45,10 +45,11 @@ class NestedReducer(Reducer):
         classes = None if context.labels is None else int(context.labels.max()) + 1
         shape = Shape(X.shape[0], X.shape[1], classes=classes, sparse=is_sparse(X))
         errors: list[Exception | None] = [None] * len(reducers)
-        sizes = {}
+        sizes: dict[int, int] = {}
         for at, reducer in enumerate(reducers):
             try:
-                sizes[at] = reducer.settle(shape).get("k", reducer.k)
+                automatic = reducer.settle(shape)
+                sizes[at] = reducer.k or automatic["k"]
             except InputError as error:
                 errors[at] = error
         fitted = {context.earlier.nest(): context.earlier} if context.earlier else {}

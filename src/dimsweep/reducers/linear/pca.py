@@ -44,7 +44,7 @@ class PCA(PCASettings, Reducer):
     def fit_together(
         cls, reducers: Sequence[Self], X: Matrix, context: Context
     ) -> list[Exception | None]:
-        shape, moments = Shape(*X.shape, sparse=is_sparse(X)), moments_of(X)
+        shape, moments = Shape(X.shape[0], X.shape[1], sparse=is_sparse(X)), moments_of(X)
         spectrum = context.earlier and context.earlier.spectrum_
         errors: list[Exception | None] = [None] * len(reducers)
         # The widest goes first, so that the others find their axes ready.

@@ -121,7 +121,7 @@ class ByProducts(Shrinker):
             scaled = residual / diagonal
             size, last_size = np.vecdot(residual, scaled)[:, None], size
             direction = scaled + _ratio(size, last_size) * direction
-        return solution
+        return np.asarray(solution)
 
     def _times(self, directions: Array) -> Array:
         """(n, features) -> (n, features): the product with the covariance."""

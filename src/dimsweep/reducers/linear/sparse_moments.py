@@ -70,7 +70,7 @@ class SparseMoments(Moments):
         sums = np.empty((len(weights), columns.shape[0]), weights.dtype)
         in_threads(
             lambda at: np.copyto(sums[:, at], (columns[at] @ balanced).T),
-            blocks(*sums.T.shape, cells=1 << 18),
+            blocks(columns.shape[0], len(weights), cells=1 << 18),
         )
         return sums
 
