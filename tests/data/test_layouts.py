@@ -156,6 +156,11 @@ def test_the_vectors_must_be_plain_to_see(birds):
     assert from_arrays(others, birds.label).schema.columns == [*birds.columns[:4], "bin"]
 
 
+def test_negative_numbers_in_brackets_are_no_vectors():
+    with pytest.raises(InputError, match=r"holds numbers, but row 0 .*'\(1,000\)'"):
+        from_arrays(WIDE.assign(debt=[f"({1000 + row:,})" for row in range(24)]), Y)
+
+
 def test_free_text_is_called_what_it_is(save):
     reviews = [f"I would give this {row} stars" for row in range(24)]
     with pytest.raises(InputError, match=r"review is free text.*embeddings"):

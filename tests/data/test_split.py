@@ -175,8 +175,8 @@ def test_leaving_one_out_spares_a_class_of_one_row():
     assert sorted(split.validation.tolist() for split in splits) == [[row] for row in range(8)]
 
 
-def test_few_groups_may_give_fewer_folds():
+def test_there_are_no_more_folds_than_groups():
     source = make([12, 12], groups=np.arange(24) % 3)
-    assert len(cut(source, test=0, folds=5, fewer_folds=True)) == 3
+    assert len(cut(source, test=0, folds=3)) == 3
     with pytest.raises(InputError, match="more than the 3 groups"):
         cut(source, test=0, folds=5)

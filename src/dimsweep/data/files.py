@@ -16,7 +16,7 @@ from dimsweep.data.reading import Content, Reading
 from dimsweep.data.samples import Samples, Unseen
 from dimsweep.data.sampling import read_samples
 from dimsweep.data.source import build_source
-from dimsweep.data.unseen import checked_unseen
+from dimsweep.data.unseen import read_unseen
 from dimsweep.data.variables import Variables
 from dimsweep.errors import InputError
 from dimsweep.wording import listed
@@ -86,8 +86,10 @@ def _label_array(content: Variables, reading: Reading, file: str) -> LabelFile:
 def _read_test(path: Path, samples: Samples, reading: Reading, own_labels: bool) -> Unseen:
     """Without `own_labels`, the training rows' file of labels serves if it lists these rows too."""
     schema, file = samples.schema, reading.labels
+    test = read_unseen(path, schema)
+    if file is None and (samples.groups is None or test.groups is not None):
+        return test
     content = read(path, Reading(**schema.reading, schema=schema))
-    test = checked_unseen(content, path, schema)
     if own_labels:
         return _labelled(content, test, reading)
     with suppress(InputError):

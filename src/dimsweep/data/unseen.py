@@ -7,7 +7,7 @@ import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.data.formats import read
-from dimsweep.data.reading import Content, Reading
+from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Unseen
 from dimsweep.data.tables.labels import own_labels
 from dimsweep.errors import InputError
@@ -17,12 +17,7 @@ from dimsweep.wording import counted, listed
 
 def read_unseen(path: str | Path, schema: Schema) -> Unseen:
     path = Path(path).expanduser()
-    return checked_unseen(read(path, Reading(**schema.reading, schema=schema)), path, schema)
-
-
-def checked_unseen(content: Content, path: Path, schema: Schema) -> Unseen:
-    """The content's rows, once it is clear that the model can take them."""
-    unseen = content.unseen(schema)
+    unseen = read(path, Reading(**schema.reading, schema=schema)).unseen(schema)
     if not len(unseen.names):
         raise InputError(f"{path} has no rows of data")
     try:

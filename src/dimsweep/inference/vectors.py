@@ -75,6 +75,8 @@ def _as_vector(cell: Any) -> Array:
             cell = cell.strip()
             if not OPENING.match(cell) or cell[0] + cell[-1] not in BRACKETS:
                 return np.empty(0)
+            if cell[0] == "(" and ", " not in cell:  # accountants write -1,250 as (1,250)
+                return np.empty(0)
             plain = re.sub(r"np\.\w+", "", cell) if "np." in cell else cell
             return np.array(plain.translate(PUNCTUATION).split(), dtype=float)
         vector = np.asarray(cell)

@@ -21,14 +21,12 @@ def split_rows(
     test: float,
     seed: int,
     folds: int | None = None,
-    fewer_folds: bool = False,
 ) -> list[Split]:
     """One split, or one per fold.
 
     `test` is a share of all rows, and `validation` a share of the rest. Rows that the dataset
-    itself sets aside take the place of either. More `folds` than there are rows or groups are
-    refused, unless `fewer_folds` allows as many as there are. A row or group that is the only one
-    of its class always trains, and gets no fold.
+    itself sets aside take the place of either. A row or group that is the only one of its class
+    always trains, and gets no fold.
     """
     _check_settings(validation, test, seed, folds)
     own_test = source.own_split.get("test", NO_ROWS)
@@ -45,7 +43,7 @@ def split_rows(
         in_test = _draw(units, ~in_test, available, test)
         _require(bool(in_test.any()), source, "a test set", "set data.test=0")
     if folds:
-        if folds > (most := int((~in_test).sum())) and not fewer_folds:
+        if folds > (most := int((~in_test).sum())):
             kind = "distinct rows" if source.groups is None else "groups"
             outside = " outside the test set" if in_test.any() else ""
             raise InputError(
