@@ -161,7 +161,15 @@ def test_negative_numbers_in_brackets_are_no_vectors():
         from_arrays(WIDE.assign(debt=[f"({1000 + row:,})" for row in range(24)]), Y)
 
 
-def test_free_text_is_called_what_it_is(save):
+def test_a_series_without_a_name_as_labels(save):
+    numbers = np.unique(Y, return_inverse=True)[1]
+    labels = save(pd.Series(numbers), "y.csv", index=True)
+    assert_holds(load_file(save(WIDE), labels_path=labels), labels=numbers)
+
+
+def test_free_text_is_called_what_it_is(save, write):
+    with pytest.raises(InputError, match="is free text, not a table"):
+        load_file(write("".join(f"It is {'very ' * row}good.\n" for row in range(12)), "t.txt"))
     reviews = [f"I would give this {row} stars" for row in range(24)]
     with pytest.raises(InputError, match=r"review is free text.*embeddings"):
         load_file(save(pd.DataFrame({"review": reviews, "label": Y})))

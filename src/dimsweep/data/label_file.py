@@ -55,10 +55,12 @@ class LabelFile:
                     joined_on=own_name,
                 )
         if len(values) != rows or self.by_id_only:
+            cure = "add an ID column to both, or set data.transpose=true if samples are columns"
+            if abs(len(values) - rows) == 1:
+                cure = "check data.header, or give the labels a header such as `label`"
             raise InputError(
                 f"there are {counted(rows, 'row')} but {counted(len(values), 'label')} "
-                f"({self.name}), and no ID that both files share: give one label for each row, "
-                "add an ID column to both, or check data.header and data.transpose"
+                f"({self.name}), and no ID that both files share: give each row one label, {cure}"
             )
         return replace(self, name=f"{self.name}, by position", values=values)
 

@@ -20,6 +20,7 @@ from dimsweep.data.formats.spelling import possible_labels, split_spelling
 from dimsweep.data.formats.text import open_text, open_utf8
 from dimsweep.data.formats.tidy import tidy_table
 from dimsweep.data.reading import Reading
+from dimsweep.data.tables.kinds import FREE_TEXT_CURE, PROSE_WORDS
 from dimsweep.data.tables.table import Spelled, Table
 from dimsweep.errors import InputError
 from dimsweep.inference.cells import clean
@@ -55,12 +56,19 @@ def find_parser(path: Path, reading: Reading) -> "Parser":
     if not "".join(lines).strip():
         raise InputError(f"{path} is empty: give a file with rows of data")
     dialect = _find_dialect(lines)
+    if 2 * dialect.agreement < sum(map(any, dialect.rows)) and _is_prose(lines):
+        raise InputError(f"{path} is free text, not a table: {FREE_TEXT_CURE}")
     start = find_start(dialect.rows, dialect.width, reading)
     mark = decimal_mark(dialect.rows[start.row :], reading, dialect.delimiter)
     labels = possible_labels(dialect.rows[start.row :], start, dialect.width, reading)
     if len(lines) < SAMPLE_ROWS and not any(map(any, dialect.rows[start.row :])):
         raise InputError(f"{path} has a header but no rows of data")
     return Parser(path, reading, dialect, start, mark, labels)
+
+
+def _is_prose(lines: list[str]) -> bool:
+    words = [word.strip(".,").isalpha() for line in lines for word in line.split()]
+    return sum(words) > max(0.7 * len(words), PROSE_WORDS * sum(map(bool, map(str.strip, lines))))
 
 
 def _find_dialect(lines: list[str]) -> Dialect:

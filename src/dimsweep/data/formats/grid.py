@@ -84,8 +84,9 @@ def _is_header(row: Cells, below: list[Cells], numeric: list[int], reading: Read
         return True
     if sum(is_word(first) and 0 < 10 * len(set(rest)) <= len(rest) for first, *rest in columns) > 2:
         return True  # new words above several columns of a few categories
-    # Only row numbers, under the blank name that pandas gives them, stand beside text.
-    if not numeric or (numeric == [0] and not cells[0] and all(other[0] for other in below)):
+    # pandas writes row numbers under a blank name, and a Series without a name under 0.
+    indexed = not cells[0] and all(other[0] for other in below)
+    if not numeric or (indexed and (numeric == [0] or cells == ["", "0"])):
         return len(set(cells)) == len(cells)
     return words >= max(1, numbers) or _is_scale(row, below)
 

@@ -12,7 +12,13 @@ from dimsweep.data.reading import Reading
 from dimsweep.data.samples import checked_image_shape
 from dimsweep.data.tables import identifiers
 from dimsweep.data.tables.columns import find_columns, has_names, name_of
-from dimsweep.data.tables.kinds import holds_dates, is_free_text, measurements, typed
+from dimsweep.data.tables.kinds import (
+    FREE_TEXT_CURE,
+    holds_dates,
+    is_free_text,
+    measurements,
+    typed,
+)
 from dimsweep.data.tables.subjects import check_no_subjects, names_subjects, subject_cautions
 from dimsweep.data.tables.vector_columns import chosen_vectors, vector_columns
 from dimsweep.errors import InputError
@@ -22,10 +28,6 @@ from dimsweep.inference.vectors import describe_unusable, to_vectors
 from dimsweep.wording import listed
 
 Columns = dict[int, "pd.Series"]  # by position
-FREE_TEXT_CURE = (
-    "dimsweep reduces numbers, so first turn the text into embeddings (as sentence-transformers "
-    "does) or word counts (as scikit-learn's TfidfVectorizer does), and give it those"
-)
 
 
 @dataclass(frozen=True, eq=False)

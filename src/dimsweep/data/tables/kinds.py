@@ -27,6 +27,10 @@ DATE = re.compile(
 )
 TEXT_SAMPLE = 200
 PROSE_WORDS = 4
+FREE_TEXT_CURE = (
+    "dimsweep reduces numbers, so first turn the text into embeddings (as sentence-transformers "
+    "does) or word counts (as scikit-learn's TfidfVectorizer does), and give it those"
+)
 
 
 def measurements(frame: pd.DataFrame, *, transposed: bool) -> set[int]:

@@ -109,8 +109,8 @@ def _guess(frame: pd.DataFrame, free: list[int], reading: Reading) -> int:
     if turned and repeats_columns(frame):
         raise InputError(f"{cause}, {TRANSPOSE_CURE}")
     advice = _cures(frame, candidates, ends, free)
-    if turned and not candidates:
-        advice += ". If the samples are the columns, also set data.transpose=true"
+    if turned:
+        advice += ". But if the samples are the columns, first set data.transpose=true"
     raise InputError(f"{cause}: {advice}")
 
 
