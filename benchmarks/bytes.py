@@ -1,7 +1,6 @@
 """Fashion-MNIST in a few bytes a row, beside Faiss. It needs `pip install faiss-cpu`.
 
 Each side compresses the centred pixels, and the same logistic regression reads the rounded code.
-Where a side has a choice of settings, it takes the best on the validation rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,7 +16,6 @@ from dimsweep.reducers.linear.pca import PCA
 from dimsweep.reducers.quantising import fit_quantiser
 
 SIZES = (8, 16, 32)
-SIDES = ("train", "val", "test")
 Rounding = Callable[[np.ndarray], np.ndarray]  # from pixels to the numbers that the bytes stand for
 
 
@@ -42,41 +40,27 @@ def theirs(train: np.ndarray, size: int, description: str) -> Rounding:
     return lambda rows: index.index.sa_decode(index.sa_encode(rows))
 
 
-def candidates(train: np.ndarray, size: int) -> Iterator[tuple[str, dict[str, Callable]]]:
-    for name, shared, choices in (("dimsweep", False, (4, 2)), ("dimsweep, shared", True, (2, 1))):
-        yield (
-            name,
-            {
-                f"k={8 * size // bits} x {bits} bits": partial(
-                    ours, train, size, bits, shared=shared
-                )
-                for bits in choices
-            },
-        )
+def candidates(train: np.ndarray, size: int) -> Iterator[tuple[str, Callable[[], Rounding]]]:
+    for bits, shared in ((4, False), (1, True)):
+        name = f"dimsweep, k={8 * size // bits} code_bits={bits} share_bits={str(shared).lower()}"
+        yield name, partial(ours, train, size, bits, shared=shared)
     scalar = [f"PCA{8 * size // bits},SQ{bits}" for bits in (8, 4)]
-    product = [f"OPQ{size}_{each * size},PQ{size}np" for each in (4, 8)]
-    for name, descriptions in (("Faiss, PCA + scalar", scalar), ("Faiss, OPQ + PQ", product)):
-        yield name, {each: partial(theirs, train, size, each) for each in descriptions}
+    for description in (*scalar, f"OPQ{size}_{8 * size},PQ{size}np"):
+        yield f"Faiss, {description}", partial(theirs, train, size, description)
 
 
 def run(workspace: Workspace) -> None:
     arrays = np.load(fashion_mnist(workspace.folder))
     mean = arrays["x_train"].mean(axis=0)
-    rows = {side: (arrays[f"x_{side}"] - mean).astype(np.float32) for side in SIDES}
-    labels = {side: arrays[f"y_{side}"] for side in SIDES}
-
-    def measure(setting: str, fit: Callable[[], Rounding]) -> tuple[float, float, str, float]:
-        started = perf_counter()
-        rounded = fit()
-        seconds = perf_counter() - started
-        classifier = Logistic().fit(rounded(rows["train"]), labels["train"])
-        val, test = (classifier.score(rounded(rows[side]), labels[side]) for side in SIDES[1:])
-        return val, test, setting, seconds
-
-    print_heading("Bytes", "Method", "Setting", "Test accuracy", "Time to fit")
+    train, test = ((arrays[side] - mean).astype(np.float32) for side in ("x_train", "x_test"))
+    print_heading("Bytes", "Method", "Test accuracy", "Time to fit")
     for size in SIZES:
-        for name, fits in candidates(rows["train"], size):
-            if workspace.wants(f"{size} bytes, {name}"):
-                results = [measure(*each) for each in fits.items()]
-                _, test, setting, seconds = max(results, key=lambda result: result[0])
-                print_row(size, name, setting, f"{test:.4f}", f"{seconds:.1f} s")
+        for name, fit in candidates(train, size):
+            if not workspace.wants(f"{size} bytes, {name}"):
+                continue
+            started = perf_counter()
+            rounded = fit()
+            seconds = perf_counter() - started
+            classifier = Logistic().fit(rounded(train), arrays["y_train"])
+            accuracy = classifier.score(rounded(test), arrays["y_test"])
+            print_row(size, name, f"{accuracy:.4f}", f"{seconds:.1f} s")
