@@ -69,6 +69,12 @@ def test_rows_unlike_the_training_rows_are_doubted(change, cause, rows):
         front_of(PIXELS, Y).encode(change(PIXELS[:rows]), Identity())
 
 
+def test_one_row_is_enough_where_the_range_was_only_rounding(birds):
+    table = birds.iloc[:, :4].assign(extra=1e-12 * (birds.index % 9 == 0))
+    front = front_of(table, birds.label)
+    assert "extra holds 0.4," in front.doubts(front.schema.to_matrix(table[:1].assign(extra=0.4)))
+
+
 def test_one_column_in_other_units_is_named(birds):
     front = front_of(birds.iloc[:, :4], birds.label)
     for column, values in {"wing": birds.wing * 25.4, "beak": np.nan, "island": "NORTH"}.items():

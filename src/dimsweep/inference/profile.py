@@ -15,6 +15,7 @@ from .step import Step
 SAMPLE_CELLS = 1 << 18
 MANY_ROWS = 10  # fewer say nothing about a single column
 FAR = 10  # how many times the training range a value must lie outside it
+ABSURD = 1e6  # and how many for one row to be enough: that range was only rounding
 
 
 class UnlikeTrainingWarning(UserWarning):
@@ -94,15 +95,19 @@ class Profile(Step):
         return f"its values are fractions up to 1, where training had whole numbers up to {high:g}"
 
     def _odd_column(self, rows: Array, name_of: Callable[[int], str]) -> str | None:
-        if len(rows) < MANY_ROWS:
-            return None
-        if len(far := np.flatnonzero(self.outside(rows, FAR).mean(axis=0) >= 0.9)):
+        many = len(rows) >= MANY_ROWS
+        odd = self.outside(rows, ABSURD).mean(axis=0) >= 0.1
+        if many:
+            odd |= self.outside(rows, FAR).mean(axis=0) >= 0.9
+        if len(far := np.flatnonzero(odd)):
             first = int(far[0])
             found = _span(np.nanmin(rows[:, first]), np.nanmax(rows[:, first]))
             return (
                 f"column {name_of(first)} holds {found}, "
                 f"where it held {_span(self.low[first], self.high[first])} in training"
             )
+        if not many:
+            return None
         if len(empty := np.flatnonzero(np.isnan(rows).all(axis=0) & self.complete)):
             return f"column {name_of(int(empty[0]))} is empty, where it had no gap in training"
         if len(new := np.flatnonzero((rows == -1).all(axis=0) & self.closed)):

@@ -12,6 +12,7 @@ from dimsweep.inference.blocks import dense, is_sparse
 
 LIKELY = 0.2  # chance explains a repeat if it would put this many rows on those very values
 NARROW = 64  # columns; in wider rows, near misses say little and cost much
+MOST_PATTERNS = 100_000  # among more, a few that are wrongly kept together change no score
 
 
 def originals(features: Matrix, hashes: Array) -> Array:
@@ -24,7 +25,7 @@ def originals(features: Matrix, hashes: Array) -> Array:
         return rows
     repeated = counts > 1
     by_chance = np.zeros(len(first), dtype=bool)
-    if features.shape[1] <= NARROW:
+    if features.shape[1] <= NARROW and len(first) <= MOST_PATTERNS:
         by_chance = _narrow_chance(dense(features[first]), counts)
     elif is_sparse(features):
         by_chance[repeated] = _sparse_expected(features, first[repeated]) >= LIKELY

@@ -5,7 +5,8 @@ import numpy as np
 from dimsweep.arrays import Array, Matrix
 from dimsweep.inference.blocks import dense
 
-SAMPLE_ROWS = 200
+CHECKED_ROWS = 5000
+SAMPLE_ROWS = 200  # of those, to find the suspects in a wide table
 SAMPLE_CELLS = 1 << 22
 FEW_VALUES = 12
 MOST_SUSPECTS = 50
@@ -27,13 +28,16 @@ def settles_label(values: Array, labels: Array, evidence: float = 10) -> bool:
 def giveaways(features: Matrix, labels: Array) -> list[int]:
     """The columns of (rows, columns) that recode `labels`, alone or as a set of indicators."""
     count = min(SAMPLE_ROWS, max(30, SAMPLE_CELLS // features.shape[1]))
-    rows = np.random.default_rng(0).permutation(len(labels))[:count]
-    rows = rows[np.argsort(labels[rows], kind="stable")]
+    checked = np.random.default_rng(0).permutation(len(labels))[:CHECKED_ROWS]
+    rows = checked[:count][np.argsort(labels[checked[:count]], kind="stable")]
     suspects = _suspects(dense(features[rows]), labels[rows])
+    if not len(suspects):
+        return []
+    columns, labels = dense(features[np.ix_(checked, suspects)]).T, labels[checked]
     evidence = 10 + np.log(features.shape[1])  # among many columns, some agree by chance
     alone, indicators = [], {}
-    for position in suspects.tolist():
-        column = np.nan_to_num(dense(features[:, [position]])[:, 0].astype(np.float64), nan=-1e9)
+    for position, cells in zip(suspects.tolist(), columns, strict=True):
+        column = np.nan_to_num(cells.astype(np.float64), nan=-1e9)
         distinct, values = np.unique(column, return_inverse=True)
         few = len(distinct) <= max(FEW_VALUES, 2 * (int(labels.max()) + 1))
         if (few and settles_label(values, labels, evidence)) or _is_blurred_copy(column, labels):

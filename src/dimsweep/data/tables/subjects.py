@@ -20,6 +20,7 @@ SUBJECT_NAME = re.compile(
     r"(?i)(subj(ect)?|patient|participant|person|speaker|donor|animal)[\W_]?(id|no|nr|number|#)?"
 )
 MANY = 10
+SEARCHED_ROWS = 50_000  # for a subject inside an ID
 LAST_PART = "(.+)[-_]"  # all before the last dash or underscore, as in S01_3
 
 
@@ -32,6 +33,8 @@ def count_subjects(column: "pd.Series | Array", labels: Array) -> int:
 
     `labels` are class numbers, or -1.
     """
+    if 1.5 * (len(pd.unique(column)) - len(MISSING_MARKS)) > len(labels):
+        return 0  # without reading each cell of an ID
     codes, texts = distinct_texts(column, MISSING_MARKS)
     known = np.array([text is not None for text in texts])[codes] & (labels >= 0)
     count = len(np.unique(codes[known]))
@@ -58,7 +61,9 @@ def subject_cautions(columns: list["pd.Series"], labels: Array) -> list[str]:
         name, count = column.name, column.nunique()
         if SUBJECT_NAME.fullmatch(str(name)) and 1 < count <= column.count() / 1.5:
             setting = f"data.group={name}"
-        elif column.dtype.kind == "O" and (count := count_subjects(_stems(column), labels)):
+        elif column.dtype.kind == "O" and (
+            count := count_subjects(_stems(column), labels[:SEARCHED_ROWS])
+        ):
             setting = f"data.group={name} 'data.group_pattern=\"{LAST_PART}\"'"
         else:
             continue
@@ -70,6 +75,6 @@ def subject_cautions(columns: list["pd.Series"], labels: Array) -> list[str]:
 
 
 def _stems(column: "pd.Series") -> Array:
-    codes, texts = distinct_texts(column)
+    codes, texts = distinct_texts(column.iloc[:SEARCHED_ROWS])
     matches = [re.match(LAST_PART, text or "") for text in texts]
     return np.array([match and match[1] for match in matches], dtype=object)[codes]
