@@ -16,6 +16,7 @@ from dimsweep.reducers.linear.pca import PCA
 from dimsweep.reducers.quantising import fit_quantiser
 
 SIZES = (8, 16, 32)
+WIDEST = 128  # a wider code scored lower on the validation rows
 Rounding = Callable[[np.ndarray], np.ndarray]  # from pixels to the numbers that the bytes stand for
 
 
@@ -41,7 +42,7 @@ def theirs(train: np.ndarray, size: int, description: str) -> Rounding:
 
 
 def candidates(train: np.ndarray, size: int) -> Iterator[tuple[str, Callable[[], Rounding]]]:
-    for bits, shared in ((4, False), (1, True)):
+    for bits, shared in ((4, False), (max(1, 8 * size // WIDEST), True)):
         name = f"dimsweep, k={8 * size // bits} code_bits={bits} share_bits={str(shared).lower()}"
         yield name, partial(ours, train, size, bits, shared=shared)
     scalar = [f"PCA{8 * size // bits},SQ{bits}" for bits in (8, 4)]

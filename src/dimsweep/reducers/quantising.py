@@ -12,7 +12,7 @@ EVEN_BITS = 8  # from here on, levels are so close that fitting them gains nothi
 SAMPLE_CELLS, FEWEST_SAMPLED = 1 << 20, 2000
 LLOYD_STEPS = 8
 # Rounding several numbers jointly needs many rows for each of a byte's 256 points, and time.
-JOINT_ROWS, JOINT_SAMPLE, JOINT_BYTES = 5000, 20_000, 64
+JOINT_ROWS, JOINT_SAMPLE, JOINT_BYTES = 5000, 20_000, 32
 
 
 def code_bytes(k: int, bits: int) -> int:
