@@ -37,7 +37,7 @@ def holds_codes(path: Path, model: StoredModel) -> bool:
 
 def named_coder(path: Path) -> str:
     """The run that a Parquet file of codes names as their maker, if any."""
-    files = _parquet_files(path)
+    files = parquet_files(path)
     if not files:
         return ""
     with blaming(path):
@@ -75,7 +75,7 @@ def _is_packed_array(path: Path, model: StoredModel) -> bool:
     )
 
 
-def _parquet_files(path: Path) -> list[Path]:
+def parquet_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path] if path.suffix.lower() == ".parquet" else []
     return parquet_parts(path)
@@ -88,7 +88,7 @@ def _parquet_schema(path: Path) -> Any:
 
 
 def _column_names(path: Path) -> list[str]:
-    if files := _parquet_files(path):
+    if files := parquet_files(path):
         return list(_parquet_schema(files[0]).names)
     if path.is_dir() or path.suffix.lower() not in SEPARATORS:
         return []
@@ -102,7 +102,7 @@ def _column_names(path: Path) -> list[str]:
 def _stored_codes(path: Path, model: StoredModel) -> Iterator[tuple[Array | None, Any, float]]:
     """(keys if the file has them, packed or plain codes, the share of the file that is read)."""
     suffix, step = path.suffix.lower(), block_rows(model.k)
-    if files := _parquet_files(path):
+    if files := parquet_files(path):
         from pyarrow.parquet import ParquetFile, read_metadata
 
         total, done = sum(read_metadata(file).num_rows for file in files), 0

@@ -9,7 +9,7 @@ from dimsweep.arrays import Array
 from dimsweep.inference.blocks import Matrix, in_blocks, is_sparse
 from dimsweep.inference.front import Front
 
-CACHED_CELLS = 1 << 16  # as float64, these stay in a core's own cache
+CACHED_CELLS = 1 << 17  # as float64, these stay in a core's own cache
 
 
 def folded(front: Front, reducer: Any) -> "Front | FoldedFront":

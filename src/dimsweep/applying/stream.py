@@ -1,6 +1,5 @@
 """Applies a model to an input of any size, a batch at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,15 +11,12 @@ import numpy as np
 from dimsweep.applying.codes import code_batches
 from dimsweep.applying.model import StoredModel
 from dimsweep.applying.products import Batch, Maker, Output, Product
+from dimsweep.applying.rows import row_batches
 from dimsweep.applying.tally import Tally
 from dimsweep.applying.writers import DENSE_CELLS, write
 from dimsweep.arrays import Array
-from dimsweep.data.formats import read_batches
-from dimsweep.data.reading import Reading
 from dimsweep.errors import InputError
-from dimsweep.inference.blocks import Matrix, blocks, is_sparse
-
-GLANCE_ROWS = 24
+from dimsweep.inference.blocks import blocks
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,7 @@ def apply(
     `first_row` is the number of the input's first row, if that is a part of a larger one.
     """
     tally, maker = Tally(), Maker(model, request.product, from_codes=request.from_codes)
-    read = code_batches if request.from_codes else _row_batches
+    read = code_batches if request.from_codes else row_batches
 
     def outputs() -> Iterator[Output]:
         for batch in _one_ahead(read(source, model, first_row)):
@@ -69,42 +65,6 @@ def apply(
 
     write(outputs(), request.suffix, file, request.coded_by(model))
     return tally
-
-
-def _row_batches(path: Path, model: StoredModel, first_row: int) -> Iterator[Batch]:
-    schema, start = model.front.schema, first_row
-    for content, share in read_batches(path, Reading(**schema.reading, schema=schema)):
-        unseen = content.unseen(schema)
-        count = len(unseen.names)
-        if not count:
-            continue
-        try:
-            matrix = schema.to_matrix(unseen.data)
-        except ValueError as error:
-            where = f" (counting from row {start - first_row:,})" if start > first_row else ""
-            raise InputError(f"{path} does not match the training data: {error}{where}") from error
-        tally = Tally(count, unknown=_unknown(matrix, model), notes=Counter(unseen.notes))
-        if doubt := _doubt(matrix, model, glance=start > first_row):
-            tally.doubted, tally.doubt, tally.doubted_from = count, doubt, start
-        keys = unseen.names + start if unseen.names.dtype.kind in "iu" else unseen.names
-        yield Batch(keys, matrix, share, tally, unseen.labels)
-        start += count
-
-
-def _doubt(matrix: Matrix, model: StoredModel, *, glance: bool) -> str | None:
-    """A close look at every batch would take as long as encoding it."""
-    if glance and not model.doubts(matrix[:: max(1, matrix.shape[0] // GLANCE_ROWS)]):
-        return None
-    return model.doubts(matrix)
-
-
-def _unknown(matrix: Matrix, model: StoredModel) -> Counter[int]:
-    """How many cells of each text column hold a category that the model does not know."""
-    if is_sparse(matrix):
-        return Counter()
-    places = model.front.preparation.text_columns
-    counts = np.count_nonzero(matrix[:, places] == -1, axis=0).tolist()
-    return Counter({model.columns_read[at]: n for at, n in zip(places, counts, strict=True)})
 
 
 def _agreement(labels: Array, predicted: Array, model: StoredModel) -> Tally:
