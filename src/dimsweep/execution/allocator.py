@@ -1,7 +1,7 @@
 """Undoes, while a sweep runs, the way that `dask worker` sets up glibc's allocator.
 
 Dask has it hand freed memory back at once. Each tensor of each training step is then mapped and
-zeroed afresh, which makes networks three times slower.
+zeroed afresh, which slows networks. benchmarks/allocator.py measures by how much.
 """
 
 import ctypes
