@@ -15,6 +15,7 @@ SUITES = {
     "commands": "each command and the Python API, on five generated shapes",
     "scale": "ten times the rows, 784 values of k, 500 trials and 5,000 runs",
     "streaming": "transform and predict on large files, beside hand-written loops",
+    "tracking": "recording a trial and opening a store, beside MLflow's client",
     "allocator": "an autoencoder under the allocator setting of dask worker, and with it lifted",
     "autoencoders": "a 12-trial autoencoder sweep, and Dask workers",
     "pruning": "the shipped search with and without pruning",

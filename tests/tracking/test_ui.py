@@ -98,9 +98,6 @@ def test_every_screen_leads_to_the_answer(project, page, open_ui, monkeypatch):
     expect_leaderboard(page, "dimsweep.answer")
     expect(page.get_by_text("★ best")).to_be_visible()
     expect(page.get_by_text("Latest dimsweep sweep")).to_be_visible()
-    page.get_by_role("button", name=re.compile("^Leaderboard: digits")).click()
-    expect(page.get_by_role("menu").get_by_text(re.compile("^Charts: digits"))).to_have_count(2)
-    page.keyboard.press("Escape")
     if "Override saved view" in printed:
         page.get_by_role("button", name="Override saved view").click()
     page.reload()
@@ -115,6 +112,8 @@ def test_every_screen_leads_to_the_answer(project, page, open_ui, monkeypatch):
         expect(page.get_by_role("link", name="Models", exact=True)).to_be_visible()
     page.go_back()
     expect_leaderboard(page, "dimsweep.answer")
+    page.get_by_role("button", name=re.compile("^(Views|Leaderboard: digits)")).click()
+    expect(page.get_by_role("menu").get_by_text(re.compile("^Charts: digits"))).to_have_count(2)
 
     # The chart tells the reducers apart, and each run has its confusion matrix.
     visit(page, charts)
@@ -126,14 +125,14 @@ def test_every_screen_leads_to_the_answer(project, page, open_ui, monkeypatch):
     assert all(picture.evaluate("i => i.naturalWidth") > 200 for picture in pictures.all())
 
     # The sweep's page lists the reused trial too, and links to the report.
-    visit(page, answer)
+    page.goto(answer)
     expect(page.get_by_role("link", name="pca k=5", exact=True)).to_be_visible()
     report = page.get_by_role("link", name="Report", exact=True)
-    visit(page, report.evaluate("link => link.href"))
+    page.goto(report.evaluate("link => link.href"))
     expect(page.frame_locator("iframe").locator("h1")).to_be_visible()
 
     # A logged model has its scores, and says how to load it.
-    visit(page, table.partition("/runs")[0] + "/models?workflowType=machine_learning")
+    page.goto(table.partition("/runs")[0] + "/models?workflowType=machine_learning")
     models = page.get_by_role("link", name="model", exact=True)
     expect(models).to_have_count(5)
     models.first.click()
