@@ -1,0 +1,149 @@
+"""`dimsweep find`, on data whose right answer is known."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+import dimsweep
+from dimsweep.sweep.sizes import between, ladder
+
+
+def planted(rows, seed=0, informative=6, features=40):
+    """Each of the widest directions holds one more bit of what tells the classes apart."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(0, informative + 1, rows)
+    latent = rng.normal(size=(rows, features)) * 0.5
+    latent[:, :informative] += np.eye(informative + 1)[labels, 1:] * 4
+    turn = np.linalg.qr(np.random.default_rng(99).normal(size=(features, features))).Q
+    return pd.DataFrame(latent @ turn).add_prefix("f").assign(label=[f"c{n}" for n in labels])
+
+
+def find(project, frame, *overrides, name="table.csv", status=0):
+    frame.to_csv(name, index=False)
+    return " ".join(project.run("find", name, *overrides, status=status).out.split())
+
+
+def table(project):
+    return json.loads(project.run("compare", "--format", "json").out)
+
+
+def test_it_finds_the_planted_size_and_expects_what_new_rows_give(project):
+    text = find(project, planted(300), "register=m@c")
+    assert "Keep 6 of 40 numbers (pca): 6.7 times smaller." in text
+    assert "Next: dimsweep transform smallest new.csv" in text
+    assert "Left out ordered_autoencoder" in text
+    (sweep,), new = project.runs("sweep"), planted(4000, seed=1)
+    numbers, model = sweep.data.metrics, dimsweep.load_model("smallest")
+    truth = metrics.f1_score(new.label, model.predict(new), average="macro")
+    assert numbers["smallest/k"] == model.transform(new).shape[1] == 6
+    assert numbers["smallest/expected_low"] <= truth <= numbers["smallest/expected_high"] + 1e-9
+    assert dimsweep.load_model("models:/m@c").transform(new).shape[1] == 6
+    assert dimsweep.load_model("smallest-supervised").transform(new).shape[1] <= 6
+    assert dimsweep.load_model("smallest-bytes").pack(new).shape[1] <= 6
+
+    kept = dimsweep.load_model("smallest-features")
+    assert (kept.predict(new[kept.code_names]) == kept.predict(new)).all()
+    for run in project.runs():
+        params = run.data.params
+        assert params["scaling"] in ("standard", "common") and float(params["classifier.C"]) > 0
+        assert (params["data.folds"], params["data.test"]) == ("5", "0.0")
+    assert "Fitted 0 trials" in find(project, planted(300), "register=m@c")
+    assert len(project.runs("sweep")) == 1
+
+
+def test_it_is_the_shipped_sweep_and_always_has_its_baseline(project):
+    find(project, planted(100), "reducer=pca", name="it's a, ${table}.csv")
+    assert {row["reducer"] for row in table(project)} == {"none", "pca"}
+    shutil.copy("it's a, ${table}.csv", "plain.csv")
+    command = ("train", "sweep=find", "data=file", "data.path=plain.csv", "reducer=none,pca")
+    assert "Fitted 0 trials" in project.run(*command).out
+
+
+def test_noise_gets_no_recommendation(project):
+    noise = planted(120).assign(label=np.random.default_rng(3).integers(0, 2, 120))
+    text = find(project, noise, "register=m@c")
+    assert "no better than guessing" in text and "Nothing is registered" in text
+    assert "Keep" not in text and "Next:" not in text
+    assert not [name for name in project.runs("sweep")[0].data.metrics if name.startswith("smallest")]
+    assert "recommends nothing" in project.run("transform", "smallest", "table.csv", status=2).err
+
+
+def test_where_no_code_is_as_good_the_uncompressed_model_is_the_answer(project):
+    rng = np.random.default_rng(0)
+    shared, faint = rng.normal(size=(300, 3)), rng.normal(size=300)
+    frame = pd.DataFrame(shared, columns=[*"abc"]).assign(d=shared.sum(axis=1) + 0.5 * faint)
+    text = find(project, frame.assign(label=faint > 0), "reducer=pca")
+    assert "No code is as good as all 4 numbers." in text and "The best trade" in text
+    assert "larger code" not in text and "Next: dimsweep predict smallest" in text
+    assert dimsweep.load_model("smallest").transform(frame).shape[1] == 4
+
+
+@pytest.mark.parametrize("score", ["f1_macro", "balanced_accuracy", "roc_auc"])
+def test_every_score_equals_scikit_learns_on_the_logged_predictions(project, score):
+    frame = planted(160, informative=2, features=6)
+    frame.iloc[:, :6] += np.random.default_rng(1).normal(size=(160, 6)) * 2
+    find(project, frame, "reducer=pca", f"search.metric=val/{score}", "data.test=0.25", "code_bits=32")
+    for run in project.runs():
+        logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
+        for side, rows in logged.groupby("split", observed=True):
+            pair, chances = (rows.label, rows.predicted), rows.filter(like="p(").to_numpy()
+            expected = {
+                "accuracy": metrics.accuracy_score(*pair),
+                "balanced_accuracy": metrics.balanced_accuracy_score(*pair),
+                "f1_macro": metrics.f1_score(*pair, average="macro"),
+                "roc_auc": metrics.roc_auc_score(rows.label, chances, multi_class="ovr"),
+            }
+            assert {name: run.data.metrics[f"{side}/{name}"] for name in expected} == pytest.approx(expected)
+    rows = table(project)
+    floor = next(row[f"val/{score}"] for row in rows if row["reducer"] == "none") - 0.01
+    smallest = min(row["k"] for row in rows if row[f"val/{score}"] >= floor)
+    assert project.runs("sweep")[0].data.metrics["smallest/k"] == smallest
+
+
+def test_large_data_keeps_its_test_rows_and_refits_the_recommended_code(project):
+    planted(14_000, informative=2, features=5).to_parquet("large.parquet")
+    project.run("find", "large.parquet", "reducer=pca", "code_bits=32")
+    (refit,) = [run for run in project.runs() if "refit" in run.data.params]
+    (first,) = [run for run in project.runs() if run.info.run_name == "pca k=2"]
+    assert refit.data.metrics["k"] == 2
+    assert [refit.data.params[key] for key in ("scaling", "classifier.C")] == [first.data.params[key] for key in ("scaling", "classifier.C")]
+    numbers = project.runs("sweep")[0].data.metrics
+    assert numbers["smallest/expected"] == pytest.approx(refit.data.metrics["test/f1_macro"])
+
+
+def test_classes_that_are_too_small_to_judge_are_named(project):
+    frame = planted(90, informative=2, features=4)
+    frame.loc[:2, "label"] = "rare"
+    assert "the class rare." in find(project, frame, "reducer=pca", "code_bits=32")
+
+
+def test_swept_bits_make_smallest_mean_bytes(project):
+    planted(300).to_csv("table.csv", index=False)
+    options = ("data=file", "data.path=table.csv", "reducer.k=6,8", "code_bits=32,4", "search.tolerance=0.05")
+    assert "in 3 bytes a row" in project.run("train", "-m", *options).out
+    assert sorted(row["code_bytes"] for row in table(project)) == [3, 4, 24, 32]
+
+
+def test_it_says_which_reducer_leads_and_whether_that_is_shown(project):
+    text = " ".join(project.sweep("reducer=pca,truncate", "reducer.k=2,4,64").out.split())
+    assert "pca leads at k=2 to 4 (shown)" in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [((), "Give a file"), (("a.csv", "b.csv"), "takes one dataset"), (("absent.csv",), "does not exist")],
+)
+def test_mistakes_are_named(new_project, arguments, message):
+    assert message in new_project.run("find", *arguments, status=2).err
+
+
+def test_the_sizes_stay_within_their_limit_and_narrow_a_bracket():
+    assert ladder(9) == [1, 2, 4, 8, 9]
+    assert ladder(783) == [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
+    assert between(32, 64) == [38, 45, 54]
+    assert between(2, 4) == [3]
+    assert between(45, 54) == between(3, 4) == []
