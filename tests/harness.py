@@ -118,7 +118,7 @@ class Project:
         self.write("scripted.py", SCRIPTED)
         settings = f"n: 0\nfail_at: null\nhold_at: null\ndie_at: null\nfolder: {self.folder}"
         self.write("conf/classifier/scripted.yaml", f"_target_: scripted.Scripted\n{settings}")
-        return "data=digits", "reducer.k=8", "classifier=scripted"
+        return "data=digits", "data.validation=0.1", "reducer.k=8", "classifier=scripted"
 
     def fits(self):
         """(n, process id) for each fit that the scripted classifier began."""

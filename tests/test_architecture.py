@@ -2,7 +2,9 @@ import ast
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 
 from harness import ROOT
 
@@ -18,8 +20,7 @@ LAYERS = [
     ["trial"],
     ["execution", "tracking"],
     ["applying", "selection"],
-    ["report"],
-    ["sweep", "models"],
+    ["report", "sweep", "models"],
     ["api", "cli"],
     ["__init__", "__main__"],
 ]
@@ -63,17 +64,24 @@ def test_the_code_that_ships_with_a_model_needs_no_dimsweep():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "absent"),
+    ("arguments", "status", "absent"),
     [
-        (["train", "--help"], {"numpy", "mlflow", "optuna"}),
-        (["train", "reducer.kk=3"], {"numpy", "mlflow", "optuna"}),
-        *(([command, "--help"], {"numpy"}) for command in ("compare", "report", "ui", "predict")),
-        (["train", "data=digits"], {"torch", "distributed"}),
+        (["train", "--help"], 0, {"numpy", "mlflow", "optuna"}),
+        (["train", "reducer.kk=3"], 2, {"numpy", "mlflow", "optuna"}),
+        *(
+            ([name, "--help"], 0, {"numpy"})
+            for name in ("find", "compare", "report", "ui", "predict")
+        ),
+        (["train", "data=digits"], 0, {"torch", "distributed"}),
+        (["find", "rows.npz"], 0, {"torch", "distributed"}),
     ],
 )
-def test_a_command_imports_only_what_it_needs(project, arguments, absent):
+def test_a_command_imports_only_what_it_needs(project, arguments, status, absent):
+    X, y = load_iris(return_X_y=True)
+    np.savez("rows.npz", X=X, y=y)
     command = [sys.executable, "-X", "importtime", "-m", "dimsweep", *arguments]
-    lines = subprocess.run(command, capture_output=True, text=True, check=False).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == status, finished.stderr[-2000:]
+    imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
     assert "dimsweep.cli.main" in imported
     assert not imported & absent

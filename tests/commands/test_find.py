@@ -12,12 +12,13 @@ import dimsweep
 from dimsweep.sweep.sizes import between, ladder
 
 
-def planted(rows, seed=0, informative=6, features=40):
+def planted(rows, seed=0, informative=3, features=40):
     """Each of the widest directions holds one more bit of what tells the classes apart."""
     rng = np.random.default_rng(seed)
-    labels = rng.integers(0, informative + 1, rows)
+    signs = rng.integers(0, 2, (rows, informative))
+    labels = signs @ 2 ** np.arange(informative)
     latent = rng.normal(size=(rows, features)) * 0.5
-    latent[:, :informative] += np.eye(informative + 1)[labels, 1:] * 4
+    latent[:, :informative] += signs * 5
     turn = np.linalg.qr(np.random.default_rng(99).normal(size=(features, features))).Q
     return pd.DataFrame(latent @ turn).add_prefix("f").assign(label=[f"c{n}" for n in labels])
 
@@ -33,17 +34,17 @@ def table(project):
 
 def test_it_finds_the_planted_size_and_expects_what_new_rows_give(project):
     text = find(project, planted(300), "register=m@c")
-    assert "Keep 6 of 40 numbers (pca): 6.7 times smaller." in text
+    assert "Keep 3 of 40 numbers (pca): 13 times smaller." in text
     assert "Next: dimsweep transform smallest new.csv" in text
     assert "Left out ordered_autoencoder" in text
     (sweep,), new = project.runs("sweep"), planted(4000, seed=1)
     numbers, model = sweep.data.metrics, dimsweep.load_model("smallest")
     truth = metrics.f1_score(new.label, model.predict(new), average="macro")
-    assert numbers["smallest/k"] == model.transform(new).shape[1] == 6
+    assert numbers["smallest/k"] == model.transform(new).shape[1] == 3
     assert numbers["smallest/expected_low"] <= truth <= numbers["smallest/expected_high"] + 1e-9
-    assert dimsweep.load_model("models:/m@c").transform(new).shape[1] == 6
-    assert dimsweep.load_model("smallest-supervised").transform(new).shape[1] <= 6
-    assert dimsweep.load_model("smallest-bytes").pack(new).shape[1] <= 6
+    assert dimsweep.load_model("models:/m@c").transform(new).shape[1] == 3
+    assert dimsweep.load_model("smallest-supervised").transform(new).shape[1] <= 3
+    assert dimsweep.load_model("smallest-bytes").pack(new).shape[1] <= 3
 
     kept = dimsweep.load_model("smallest-features")
     assert (kept.predict(new[kept.code_names]) == kept.predict(new)).all()
@@ -68,7 +69,9 @@ def test_noise_gets_no_recommendation(project):
     text = find(project, noise, "register=m@c")
     assert "no better than guessing" in text and "Nothing is registered" in text
     assert "Keep" not in text and "Next:" not in text
-    assert not [name for name in project.runs("sweep")[0].data.metrics if name.startswith("smallest")]
+    assert not [
+        name for name in project.runs("sweep")[0].data.metrics if name.startswith("smallest")
+    ]
     assert "recommends nothing" in project.run("transform", "smallest", "table.csv", status=2).err
 
 
@@ -86,7 +89,14 @@ def test_where_no_code_is_as_good_the_uncompressed_model_is_the_answer(project):
 def test_every_score_equals_scikit_learns_on_the_logged_predictions(project, score):
     frame = planted(160, informative=2, features=6)
     frame.iloc[:, :6] += np.random.default_rng(1).normal(size=(160, 6)) * 2
-    find(project, frame, "reducer=pca", f"search.metric=val/{score}", "data.test=0.25", "code_bits=32")
+    find(
+        project,
+        frame,
+        "reducer=pca",
+        f"search.metric=val/{score}",
+        "data.test=0.25",
+        "code_bits=32",
+    )
     for run in project.runs():
         logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
         for side, rows in logged.groupby("split", observed=True):
@@ -97,7 +107,9 @@ def test_every_score_equals_scikit_learns_on_the_logged_predictions(project, sco
                 "f1_macro": metrics.f1_score(*pair, average="macro"),
                 "roc_auc": metrics.roc_auc_score(rows.label, chances, multi_class="ovr"),
             }
-            assert {name: run.data.metrics[f"{side}/{name}"] for name in expected} == pytest.approx(expected)
+            assert {name: run.data.metrics[f"{side}/{name}"] for name in expected} == pytest.approx(
+                expected
+            )
     rows = table(project)
     floor = next(row[f"val/{score}"] for row in rows if row["reducer"] == "none") - 0.01
     smallest = min(row["k"] for row in rows if row[f"val/{score}"] >= floor)
@@ -110,7 +122,9 @@ def test_large_data_keeps_its_test_rows_and_refits_the_recommended_code(project)
     (refit,) = [run for run in project.runs() if "refit" in run.data.params]
     (first,) = [run for run in project.runs() if run.info.run_name == "pca k=2"]
     assert refit.data.metrics["k"] == 2
-    assert [refit.data.params[key] for key in ("scaling", "classifier.C")] == [first.data.params[key] for key in ("scaling", "classifier.C")]
+    assert [refit.data.params[key] for key in ("scaling", "classifier.C")] == [
+        first.data.params[key] for key in ("scaling", "classifier.C")
+    ]
     numbers = project.runs("sweep")[0].data.metrics
     assert numbers["smallest/expected"] == pytest.approx(refit.data.metrics["test/f1_macro"])
 
@@ -123,9 +137,15 @@ def test_classes_that_are_too_small_to_judge_are_named(project):
 
 def test_swept_bits_make_smallest_mean_bytes(project):
     planted(300).to_csv("table.csv", index=False)
-    options = ("data=file", "data.path=table.csv", "reducer.k=6,8", "code_bits=32,4", "search.tolerance=0.05")
-    assert "in 3 bytes a row" in project.run("train", "-m", *options).out
-    assert sorted(row["code_bytes"] for row in table(project)) == [3, 4, 24, 32]
+    options = (
+        "data=file",
+        "data.path=table.csv",
+        "reducer.k=3,8",
+        "code_bits=32,4",
+        "search.tolerance=0.05",
+    )
+    assert "in 2 bytes a row" in project.run("train", "-m", *options).out
+    assert sorted(row["code_bytes"] for row in table(project)) == [2, 4, 12, 32]
 
 
 def test_it_says_which_reducer_leads_and_whether_that_is_shown(project):
@@ -135,7 +155,11 @@ def test_it_says_which_reducer_leads_and_whether_that_is_shown(project):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [((), "Give a file"), (("a.csv", "b.csv"), "takes one dataset"), (("absent.csv",), "does not exist")],
+    [
+        ((), "Give a file"),
+        (("a.csv", "b.csv"), "takes one dataset"),
+        (("absent.csv",), "does not exist"),
+    ],
 )
 def test_mistakes_are_named(new_project, arguments, message):
     assert message in new_project.run("find", *arguments, status=2).err

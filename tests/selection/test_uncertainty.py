@@ -1,6 +1,7 @@
 """Simulations in which the true scores are known."""
 
 from statistics import NormalDist
+
 import numpy as np
 import pytest
 
@@ -62,7 +63,9 @@ def test_equal_predictions_on_few_rows_prove_nothing():
     assert loss_bounds(estimate(run), [estimate(run)], 1)[1] > TOLERANCE
 
 
-@pytest.mark.parametrize("score", ["f1_macro", "accuracy", "precision_macro", "recall_macro", "balanced_accuracy"])
+@pytest.mark.parametrize(
+    "score", ["f1_macro", "accuracy", "precision_macro", "recall_macro", "balanced_accuracy"]
+)
 def test_intervals_cover_the_true_score(score):
     rng, shares = np.random.default_rng(1), (0.6, 0.3, 0.1)
     truth = estimate(*simulate(rng, 1_000_000, [0.85], shares), score=score).value
@@ -127,7 +130,11 @@ def test_intervals_cover_the_true_auc():
         run["val_leanings"] = np.column_stack([-leaning, leaning])
         return ends(estimate(run, score="roc_auc"))
 
-    assert 0.925 <= np.mean([low <= truth <= high for low, high in (draw() for _ in range(500))]) <= 0.98
+    assert (
+        0.925
+        <= np.mean([low <= truth <= high for low, high in (draw() for _ in range(500))])
+        <= 0.98
+    )
 
 
 def test_resampling_takes_away_the_luck_of_the_best_of_many():
@@ -149,7 +156,9 @@ def test_the_best_of_many_guessers_is_still_a_guesser(shares):
 
     def is_fooled():
         labels, *guesses = rng.choice(len(shares), (21, 100), p=shares)
-        runs = [{"val_labels": labels, "val_predicted": g, "val_rows": np.arange(100)} for g in guesses]
+        runs = [
+            {"val_labels": labels, "val_predicted": g, "val_rows": np.arange(100)} for g in guesses
+        ]
         return beats_guessing([*map(estimate, runs)], len(runs), folded=False)
 
     assert np.mean([is_fooled() for _ in range(150)]) <= 0.1

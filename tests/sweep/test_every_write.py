@@ -89,5 +89,5 @@ def test_a_kill_at_any_write_changes_no_answer(new_project, empty_store):
     *resumed, whole = map(json.loads, printed.splitlines())
     assert len(resumed) >= 15
     assert whole["registered"] == [whole["named"]["best"], 1] and "refit" in whole["named"]["best"]
-    assert [False, True] == sorted({has_model for _, _, has_model, _ in whole["members"]})
+    assert sorted({has_model for _, _, has_model, _ in whole["members"]}) == [False, True]
     assert [writes for writes, outcome in enumerate(resumed) if outcome != whole] == []

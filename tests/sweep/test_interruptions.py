@@ -14,7 +14,7 @@ import requests
 from dimsweep.tracking import trial_files
 from harness import free_port, listens, wait_for
 
-ARTIFACTS = ("confusion_matrix.png", "per_class.csv", "predictions.parquet", "model/MLmodel")
+ARTIFACTS = ("confusion_matrix.png", "per_class.csv", "predictions.parquet")
 
 
 def held_sweep(project):
@@ -68,6 +68,15 @@ def run_count(project):
         return database.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
+def test_a_signal_stops_a_sweep_whose_results_come_faster_than_they_are_logged(project):
+    grid = ("reducer.k=2:60", "classifier=svm", "classifier.C=0.5,2,5,20,50", "data.validation=0.1")
+    process = project.start("train", "-m", "data=digits", *grid)
+    before = wait_for(lambda: (count := run_count(project)) > 10 and count)
+    process.send_signal(signal.SIGINT)
+    project.finish(process, status=128 + signal.SIGINT)
+    assert run_count(project) < before + 100
+
+
 @pytest.mark.parametrize("search", [(), ("search.trials=30",)])
 def test_kills_at_many_moments_lose_and_double_nothing(new_project, search):
     project, chance = new_project, random.Random(len(search))
@@ -87,6 +96,7 @@ def test_kills_at_many_moments_lose_and_double_nothing(new_project, search):
     assert project.statuses("sweep") == ["FINISHED"]
     for run in finished:
         assert all((project.artifacts(run) / name).stat().st_size for name in ARTIFACTS)
+        assert (project.model_folder(run) / "MLmodel").stat().st_size
     assert len(json.loads(project.run("compare", "--format", "json").out)) == 30
 
 

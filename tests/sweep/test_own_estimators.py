@@ -68,18 +68,24 @@ def test_an_edit_to_dimsweep_outdates_just_the_results_that_used_that_code(tmp_p
         "reducers/autoencoders/dense.py": "00",
         "report/answer.py": "00",
     }
-    printed = subprocess.check_output([sys.executable, "-c", script, *changes], cwd=tmp_path, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, *changes], cwd=tmp_path, text=True
+    )
     assert dict(zip(changes, printed.split(), strict=True)) == changes
 
 
 def test_a_regressor_is_marked_as_using_labels_and_gets_a_column_for_each_class(project):
-    project.write("conf/reducer/regression.yaml", "_target_: sklearn.cross_decomposition.PLSRegression\nk: 4")
+    project.write(
+        "conf/reducer/regression.yaml", "_target_: sklearn.cross_decomposition.PLSRegression\nk: 4"
+    )
     output = project.sweep("reducer=regression,pca", "reducer.k=4", "data.test=0").out
     assert "regression k=4 (tuned on labels)" in " ".join(output.split())
     (run,) = [run for run in project.runs() if run.data.params["reducer"] == "regression"]
     scaled = StandardScaler().fit_transform(X)
     expected = PLSRegression(4).fit(scaled, np.eye(10)[Y]).transform(scaled)
-    np.testing.assert_allclose(dimsweep.load_model(run.info.run_id).transform(X), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        dimsweep.load_model(run.info.run_id).transform(X), expected, atol=1e-3
+    )
 
 
 def test_a_reducer_that_is_called_label_free_was_never_given_them(project):
@@ -104,8 +110,13 @@ def test_a_reducer_that_is_called_label_free_was_never_given_them(project):
 
 
 def test_another_librarys_classifier_is_flagged_when_it_does_not_converge(project):
-    project.write("conf/classifier/hasty.yaml", "_target_: sklearn.linear_model.LogisticRegression\nmax_iter: 2")
-    assert "not converged" in project.finish(project.start("train", "data=digits", "classifier=hasty"))
+    project.write(
+        "conf/classifier/hasty.yaml",
+        "_target_: sklearn.linear_model.LogisticRegression\nmax_iter: 2",
+    )
+    assert "not converged" in project.finish(
+        project.start("train", "data=digits", "classifier=hasty")
+    )
 
 
 def test_a_users_own_pca_option_works(project):
@@ -129,6 +140,7 @@ def test_a_model_that_cannot_be_stored_keeps_its_score(project):
     assert "skops cannot store Awkward" in project.sweep("reducer=awkward", ONE_SPLIT).out
     (run,) = project.runs(status="FINISHED")
     assert run.data.metrics["test/accuracy"] > 0.9
+    np.save("rows.npy", X)
     assert "skops cannot store" in project.run("predict", "best", "rows.npy", status=2).err
     assert "Fitted 0" in project.sweep("reducer=awkward", ONE_SPLIT).out
 

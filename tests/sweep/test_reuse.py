@@ -8,6 +8,8 @@ import pytest
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from sklearn.datasets import load_wine
 
+import dimsweep
+
 
 def table(project):
     return json.loads(project.run("compare", "--format", "json").out)
@@ -62,7 +64,7 @@ def test_an_edit_to_a_users_estimator_or_its_helper_is_noticed(project):
     project.write("helpers.py", "shrink = 2")
     assert "Fitted 1" in project.sweep(*overrides).out
     assert (
-        project.artifacts(project.runs()[-1]) / "model/code/helpers.py"
+        project.model_folder(project.runs()[-1]) / "code/helpers.py"
     ).read_text() == "shrink = 2"
 
 
@@ -114,7 +116,7 @@ def test_repeats_become_one_row_ranked_by_its_mean(project):
     assert "±" in output
     best = table(project)[0]
     scores = [r.data.metrics["val/f1_macro"] for r in project.runs() if r.data.metrics["k"] == 30]
-    assert (best["k"], best["n"]) == (30, 6)
+    assert (best["k"], best["n"]) == (30, 2)
     assert best["val/f1_macro"] == pytest.approx(np.mean(scores))
     assert best["val/f1_macro_std"] == pytest.approx(np.std(scores, ddof=1))
 
@@ -136,7 +138,8 @@ def test_keep_models_stores_only_the_best_and_harms_no_other_sweep(project):
         return sorted(
             r.data.metrics["k"]
             for r in project.runs()
-            if (project.artifacts(r) / "model/MLmodel").exists()
+            if "dimsweep.model_dropped" not in r.data.tags
+            and (project.model_folder(r) / "MLmodel").exists()
         )
 
     project.sweep("reducer.k=1")
@@ -146,16 +149,64 @@ def test_keep_models_stores_only_the_best_and_harms_no_other_sweep(project):
     assert stored() == [1, 3, 20, 30]
 
 
-def test_the_answer_names_the_edge_the_doubt_and_the_baseline(project):
-    def answer(*overrides):
-        return " ".join(project.sweep(*overrides).out.split())
+def test_keep_models_keeps_whatever_the_answer_names(project):
+    project.sweep("reducer.k=8,40,50,60", "keep_models=1", "search.tolerance=0.03")
+    numbers = project.runs("sweep")[0].data.metrics
+    assert numbers["smallest/k"] == 40 < numbers["best/k"]
+    assert dimsweep.load_model("smallest").transform(np.ones((1, 64))).shape == (1, 40)
+    assert len(project.runs()) == 4
+    assert len(project.client.search_logged_models([project.runs()[0].info.experiment_id])) < 4
 
-    assert "data.folds" in answer("reducer.k=20,30,40")
-    assert "k=8 is at the upper edge" in answer("reducer.k=2,8")
-    project.sweep("reducer=none", "data.folds=5")
-    text = answer("reducer.k=50,60", "data.folds=5", "search.tolerance=0.05")
-    assert "k=50 is at the lower edge" in text
-    assert "Against reducer=none" in text
+
+def answer(project, *overrides):
+    return " ".join(project.sweep(*overrides).out.split())
+
+
+def test_advice_on_the_range_can_be_followed(project):
+    assert "data.folds=5" in answer(
+        project, "reducer.k=20,30,40", "data.validation=0.1", "search.tolerance=0.03"
+    )
+    assert "k=8 is at the upper edge" in answer(project, "reducer.k=2,8")
+    assert "larger code" not in answer(project, "reducer=lda", "reducer.k=2,9")
+    assert "k=50 is at the lower edge" in answer(
+        project, "reducer.k=50,60", "search.tolerance=0.05"
+    )
+
+
+def test_a_code_is_held_only_against_a_baseline_that_is_like_it(project):
+    project.sweep("reducer=none")
+    assert "Against reducer=none" in answer(project, "reducer.k=20")
+    for other in (
+        "scaling=center",
+        "classifier.C=10",
+        "classifier.C=auto",
+        "code_scaling=standard",
+    ):
+        assert "Against reducer=none" not in answer(project, "reducer.k=20", other)
+
+
+def test_a_gain_over_an_untuned_baseline_is_called_that(project):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 2, 200)
+    np.savez("rows.npz", X=rng.normal(size=(200, 100)) + 0.25 * labels[:, None], y=labels)
+    command = ("train", "-m", "data=file", "data.path=rows.npz", "reducer=none,pca", "reducer.k=1")
+    assert "baseline is untuned" in " ".join(project.run(*command).out.split())
+    assert "untuned" not in project.run(*command, "classifier.C=auto").out
+
+
+def test_one_run_holds_all_folds_and_what_was_chosen(project):
+    project.sweep("reducer=none,pca", "reducer.k=10", "classifier.C=auto", "scaling=auto")
+    runs = project.runs()
+    assert len(runs) == 2
+    for run in runs:
+        assert run.data.params["scaling"] in ("standard", "common")
+        assert float(run.data.params["classifier.C"]) in (0.001, 0.01, 0.1, 1, 10)
+        logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
+        assert sorted(logged.row) == list(range(1797))
+        held_out = logged[logged.split == "val"]
+        by_fold = (held_out.label == held_out.predicted).groupby(held_out.fold).mean()
+        history = project.client.get_metric_history(run.info.run_id, "fold/accuracy")
+        assert {point.step: point.value for point in history} == pytest.approx(by_fold.to_dict())
 
 
 def test_a_module_edited_while_python_runs_is_imported_again(project):

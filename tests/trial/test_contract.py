@@ -60,7 +60,9 @@ def trial_of(partition, reducer, k=4, seed=0, classifier="logistic", **settings)
         if "epochs" in group and reducer != "linear_autoencoder":
             group["epochs"] = 2
     shape = Shape(len(partition.smallest.train), 64, (8, 8), 10)
-    built = [build(name, group, seed, shape, list(range(10))).estimator for name, group in groups.items()]
+    built = [
+        build(name, group, seed, shape, list(range(10))).estimator for name, group in groups.items()
+    ]
     if reducer == "subclass":
         built[0] = RandomAxes(k, seed)
     key = repr((reducer, k, seed, classifier, settings))
@@ -77,20 +79,28 @@ def test_a_reducer_gives_the_same_alone_and_in_a_group(reducer):
         alone, shared = outcomes_of([trial])[trial.key], together[trial.key]
         assert isinstance(alone, Result), alone.traceback
         codes = alone.model.transform(X)
-        np.testing.assert_allclose(shared.model.transform(X), codes, atol=1e-3 * np.abs(codes).max())
+        np.testing.assert_allclose(
+            shared.model.transform(X), codes, atol=1e-3 * np.abs(codes).max()
+        )
         for side in ("val", "test"):
             error = alone.metrics.get(f"{side}/reconstruction_mse")
             assert (error is not None) == trial.candidates[0].reducer.traits.decodes
-            assert shared.metrics.get(f"{side}/reconstruction_mse") == pytest.approx(error, rel=1e-3)
+            found = shared.metrics.get(f"{side}/reconstruction_mse")
+            assert found == (error and pytest.approx(error, rel=1e-3))
         if error is not None:
             rows = X[partition.final.test]
-            assert error == pytest.approx(np.mean((alone.model.reconstruct(rows) - rows) ** 2), rel=1e-4, abs=1e-9)
+            assert error == pytest.approx(
+                np.mean((alone.model.reconstruct(rows) - rows) ** 2), rel=1e-4, abs=1e-9
+            )
 
 
 def test_a_users_nested_reducer_is_fitted_once_for_each_seed():
     partition, RandomAxes.fits = partition_of(X, Y), 0
     trials = [trial_of(partition, "subclass", k, seed) for k in (2, 3, 9) for seed in (0, 1)]
-    codes = [result.model.transform(X)[:, :2].round(4).tobytes() for result in outcomes_of(trials).values()]
+    codes = [
+        result.model.transform(X)[:, :2].round(4).tobytes()
+        for result in outcomes_of(trials).values()
+    ]
     assert RandomAxes.fits == len(set(codes)) == 2
 
 
@@ -125,9 +135,12 @@ def test_a_folds_own_labels_do_not_shape_its_predictions(reducer, classifier):
     held_out, labels = partition.folds[0].validation, partition.source.labels.copy()
     labels[held_out] = np.roll(labels[held_out], 1)
     other = replace(partition, source=replace(partition.source, labels=labels))
+    trials = [trial_of(each, reducer, classifier=classifier) for each in (partition, other)]
+    # Choosing among candidates is what those labels are for, so each gets only one.
     first, second = (
-        next(iter(outcomes_of([trial_of(each, reducer, classifier=classifier)]).values()))
-        for each in (partition, other)
+        outcomes_of([replace(trial, candidates=trial.candidates[-1:])])[trial.key] for trial in trials
     )
     own = slice(len(held_out))
-    np.testing.assert_array_equal(first.details["val_predicted"][own], second.details["val_predicted"][own])
+    np.testing.assert_array_equal(
+        first.details["val_predicted"][own], second.details["val_predicted"][own]
+    )

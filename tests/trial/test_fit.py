@@ -69,14 +69,18 @@ def test_folds_are_pooled_and_the_model_sees_every_row_outside_the_test_set():
     expected = cross_val_predict(pipeline, X[rows], Y[rows], cv=splits)
     predicted = result.details["val_predicted"]
     assert np.mean(predicted == expected) > 0.995
-    assert result.fold_scores["accuracy"] == [np.mean((predicted == Y[rows])[held]) for _, held in splits]
+    assert result.fold_scores["accuracy"] == [
+        np.mean((predicted == Y[rows])[held]) for _, held in splits
+    ]
     whole = pipeline.fit(X[rows], Y[rows]).predict_proba(X[test])
     np.testing.assert_allclose(result.model.predict_proba(X[test]), whole, atol=0.01)
 
 
 def test_leaving_one_out_gives_an_f1_and_not_an_accuracy():
     labels = np.repeat([0, 1], [34, 6])
-    partition = partition_of(np.random.default_rng(0).normal(size=(40, 20)), labels, folds=40, test=0)
+    partition = partition_of(
+        np.random.default_rng(0).normal(size=(40, 20)), labels, folds=40, test=0
+    )
     result = fit(partition, 2)[2]
     pair = result.details["val_labels"], result.details["val_predicted"]
     assert len(pair[0]) == 40
@@ -92,7 +96,9 @@ def test_a_trial_chooses_its_best_candidate_and_stores_that_one(folds):
         [Trial("auto", partition, candidates), Trial("given", partition, candidates[1:2])]
     )
     assert found["auto"].chosen == {"classifier.C": 1.0}
-    assert found["auto"].metrics["val/f1_macro"] == pytest.approx(found["given"].metrics["val/f1_macro"], abs=0.003)
+    assert found["auto"].metrics["val/f1_macro"] == pytest.approx(
+        found["given"].metrics["val/f1_macro"], abs=0.003
+    )
     np.testing.assert_allclose(*(found[key].model.predict_proba(X) for key in found), atol=0.01)
 
 
@@ -119,10 +125,14 @@ def test_the_classifier_is_trained_and_scored_on_the_rounded_code():
 @pytest.mark.parametrize("reducer", [PCA(10), NoReduction()], ids=repr)
 def test_sparse_rows_give_the_dense_answer(reducer, scaling):
     dense, thin = (
-        outcomes_of([Trial("t", partition_of(rows, Y), [Candidate(reducer, Logistic(0.01), scaling)])])["t"]
+        outcomes_of(
+            [Trial("t", partition_of(rows, Y), [Candidate(reducer, Logistic(0.01), scaling)])]
+        )["t"]
         for rows in (X, sparse.csr_array(X))
     )
-    np.testing.assert_allclose(thin.details["test_probabilities"], dense.details["test_probabilities"], atol=0.01)
+    np.testing.assert_allclose(
+        thin.details["test_probabilities"], dense.details["test_probabilities"], atol=0.01
+    )
     error = "test/reconstruction_mse"
     assert thin.metrics[error] == pytest.approx(dense.metrics[error], rel=1e-3)
 
@@ -130,7 +140,9 @@ def test_sparse_rows_give_the_dense_answer(reducer, scaling):
 @pytest.mark.parametrize("scaling", ["center", "none"])
 def test_a_large_mean_does_not_cost_precision_on_large_data(scaling, monkeypatch):
     monkeypatch.setattr(prepared, "FLOAT64_CELLS", 0)
-    plain, shifted = (fit(partition_of(X + shift, Y), 10, scaling=scaling)[10] for shift in (0, 1e9))
+    plain, shifted = (
+        fit(partition_of(X + shift, Y), 10, scaling=scaling)[10] for shift in (0, 1e9)
+    )
     for metric in ("explained_variance", "test/reconstruction_mse", "logistic/objective"):
         assert shifted.metrics[metric] == pytest.approx(plain.metrics[metric], rel=1e-4)
 
@@ -152,9 +164,13 @@ def test_scores_equal_scikit_learns(pairs):
     expected = metrics.precision_recall_fscore_support(
         labels, predicted, average="macro", zero_division=0
     )
-    assert [found[f"{name}_macro"] for name in ("precision", "recall", "f1")] == pytest.approx(expected[:3])
+    assert [found[f"{name}_macro"] for name in ("precision", "recall", "f1")] == pytest.approx(
+        expected[:3]
+    )
     assert found["accuracy"] == pytest.approx(np.mean(labels == predicted))
-    assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(labels, predicted))
+    assert found["balanced_accuracy"] == pytest.approx(
+        metrics.balanced_accuracy_score(labels, predicted)
+    )
     if len(set(labels)) > 1:
         areas = [metrics.roc_auc_score(labels == name, leanings[:, name]) for name in set(labels)]
         assert found["roc_auc"] == pytest.approx(np.mean(areas))
