@@ -10,6 +10,12 @@ from benchmarks.timing import Workspace
 
 SUITES = {
     "headline": "the PCA sweep on Fashion-MNIST, beside a tutorial's script and an expert's",
+    "find_quality": "how good find's recommendation is, on rows that it never saw",
+    "find_speed": "find, beside GridSearchCV and the expert",
+    "ordered": "one ordered autoencoder, beside a network for each k",
+    "bytes": "rounded codes, beside Faiss",
+    "sparse": "a sweep over a sparse matrix, beside an expert's script",
+    "logistic": "many small fits, and sparse rows",
     "fits": "each reducer and classifier, on five generated shapes",
     "reading": "each file format",
     "commands": "each command and the Python API, on five generated shapes",
@@ -33,11 +39,17 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
     parser.add_argument("--only", default="", help="only the cases whose name matches this pattern")
     parser.add_argument("--folder", type=Path, help="keep generated data here between calls")
+    parser.add_argument(
+        "--file",
+        action="append",
+        metavar="PATH[:LABEL]",
+        help="a real dataset for the find suites; may be repeated",
+    )
     options = parser.parse_args()
     if unknown := set(options.suites) - SUITES.keys():
         parser.error(f"no such suite: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(options.folder or Path(scratch), options.only)
+        workspace = Workspace(options.folder or Path(scratch), options.only, options.file)
         for suite in options.suites or SUITES:
             print(f"\n## {suite}: {SUITES[suite]} ({os.cpu_count()} cores)\n", flush=True)
             import_module(f"benchmarks.{suite}").run(workspace)

@@ -80,7 +80,8 @@ def print_pair(name: str, ours: Measured, peer: Measured) -> None:
 
 
 class Workspace:
-    def __init__(self, folder: Path, only: str) -> None:
+    def __init__(self, folder: Path, only: str, files: list[str] | None = None) -> None:
+        self.files = files or []  # real datasets, beside the built-in ones
         self.folder, self._only = folder.resolve(), only
         self.folder.mkdir(parents=True, exist_ok=True)
 

@@ -138,7 +138,8 @@ def test_a_folds_own_labels_do_not_shape_its_predictions(reducer, classifier):
     trials = [trial_of(each, reducer, classifier=classifier) for each in (partition, other)]
     # Choosing among candidates is what those labels are for, so each gets only one.
     first, second = (
-        outcomes_of([replace(trial, candidates=trial.candidates[-1:])])[trial.key] for trial in trials
+        outcomes_of([replace(trial, candidates=trial.candidates[-1:])])[trial.key]
+        for trial in trials
     )
     own = slice(len(held_out))
     np.testing.assert_array_equal(

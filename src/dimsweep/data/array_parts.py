@@ -8,8 +8,8 @@ import numpy as np
 from dimsweep.arrays import Array, Matrix
 from dimsweep.data.array_names import names_labels, stem_of
 from dimsweep.data.label_file import is_one_hot
-from dimsweep.data.matrix import is_sparse
 from dimsweep.errors import InputError
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.wording import listed
 
 

@@ -13,6 +13,7 @@ from dimsweep.data.dataset import Source
 from dimsweep.data.label_file import LabelFile, is_one_hot
 from dimsweep.data.reading import Reading
 from dimsweep.data.samples import Samples
+from dimsweep.data.sampling import sample_of
 from dimsweep.data.source import build_source
 from dimsweep.errors import InputError
 from dimsweep.inference.blocks import is_sparse
@@ -51,7 +52,7 @@ def from_arrays(
     dropped = name in np.atleast_1d(np.asarray(reading.drop, dtype=object))
     if not dropped and name in getattr(X, "columns", ()) and X[name].equals(y):
         raise InputError(f"X still holds the label {name!r}: drop that column")
-    samples = _samples(X, y, groups, reading)
+    samples = sample_of(_samples(X, y, groups, reading), reading.sample)
     samples = replace(samples, label_name=None if name is None else str(name))
     if test is not None:
         samples = _with_test(samples, test, reading)

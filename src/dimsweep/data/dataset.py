@@ -46,9 +46,3 @@ class Split:
     validation: Array
     test: Array
     fingerprint: str
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    source: Source
-    split: Split

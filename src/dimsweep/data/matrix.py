@@ -5,16 +5,11 @@ from typing import Any
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.inference.blocks import blocks
+from dimsweep.inference.blocks import blocks, is_sparse
 from dimsweep.inference.threads import in_threads
 
 NARROW_TYPES = (np.uint8, np.int16, np.float32)
 CACHED_CELLS = 1 << 17  # blocks this small stay in the processor's cache
-
-
-def is_sparse(matrix: Any) -> bool:
-    """Whether this is one of SciPy's sparse matrices, which is told without importing SciPy."""
-    return hasattr(matrix, "tocsr")
 
 
 def narrowed(matrix: Any) -> Any:

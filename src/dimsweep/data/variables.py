@@ -13,11 +13,12 @@ from dimsweep.data.array_parts import Part, features_among, is_matrix, samples_l
 from dimsweep.data.array_samples import array_samples, array_unseen, as_groups
 from dimsweep.data.cubes import pixel_rows, pixel_samples
 from dimsweep.data.label_file import LabelFile
-from dimsweep.data.matrix import is_sparse, joined
+from dimsweep.data.matrix import joined
 from dimsweep.data.reading import Content, Reading
 from dimsweep.data.samples import TEST, TRAIN, VALIDATION, Samples, Unseen
 from dimsweep.data.sparse_arrays import checked
 from dimsweep.errors import InputError
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.inference.inputs import Schema
 from dimsweep.wording import listed
 

@@ -24,6 +24,9 @@ class TableSettings:
     missing: Sequence[str | float] | str | float | None = setting(
         None, "what counts as missing, such as [-999]; null: NA, ? and the like in text files"
     )
+    sample: int | None = setting(
+        None, "work on this many rows, drawn at random; null: all that fit"
+    )
     transpose: bool = setting(False, "the samples are the columns")
     image_shape: Sequence[int] | None = setting(
         None, "[h,w] or [h,w,channels], if the rows are flattened images"
@@ -46,6 +49,3 @@ class ReadingSettings(TableSettings):
     header: bool | None = setting(None, "whether a table starts with column names; null finds out")
     decimal: str | None = setting(None, "point or comma; null finds out")
     encoding: str = setting("utf-8", "of a text file")
-    sample: int | None = setting(
-        None, "work on this many rows, drawn at random; null: all that fit"
-    )

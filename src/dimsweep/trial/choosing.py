@@ -1,11 +1,9 @@
 """Chooses among a trial's candidates, on its held-out rows."""
 
-import numpy as np
-
 from dimsweep.scoring import Predictions
 
-MOST_KEPT = 4
-HOPELESS = 2.0  # standard errors behind the leader
+FEW_ROWS = 60  # so few tell candidates apart badly, and make more fits cheap
+KEPT, KEPT_ON_FEW_ROWS = 2, 4
 
 
 def best_candidate(rivals: dict[int, Predictions], score: str) -> int:
@@ -14,17 +12,16 @@ def best_candidate(rivals: dict[int, Predictions], score: str) -> int:
 
 
 def promising(rivals: dict[int, Predictions], score: str, *, only_the_best: bool) -> list[int]:
-    """The candidates that are worth more fits, given how each predicts the same few rows."""
+    """The candidates that are worth more fits, given how each predicts the same few rows.
+
+    Beside the leader, they are those with the best probabilities, which luck moves less.
+    """
     leader, *others = _ranked(rivals, score)
     if only_the_best:
         return [leader]
-    lead, influence = rivals[leader].score(score), rivals[leader].influence(score)
-    kept = [leader]
-    for number in others:
-        error = np.linalg.norm(influence - rivals[number].influence(score))
-        if lead - rivals[number].score(score) <= HOPELESS * error:
-            kept.append(number)
-    return sorted(kept[:MOST_KEPT])
+    others.sort(key=lambda number: rivals[number].brier())
+    count = KEPT_ON_FEW_ROWS if len(rivals[leader].labels) < FEW_ROWS else KEPT
+    return sorted([leader, *others][:count])
 
 
 def _ranked(rivals: dict[int, Predictions], score: str) -> list[int]:

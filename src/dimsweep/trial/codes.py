@@ -63,14 +63,18 @@ class Codes:
         codes = self._plain.first(k)
         if not treatment.changes_codes:
             return codes
-        scaling: Coder = Identity()
-        if treatment.code_scaling == "standard":
-            scaling = standardise_codes(codes.train)
+        standard = standardise_codes(codes.train) if treatment.code_scaling == "standard" else None
+        scaling = standard or Identity()
         train = scaling.encode(codes.train)
         held_out = {side: scaling.encode(rows) for side, rows in codes.held_out.items()}
         quantiser = None
         if treatment.rounds:
-            quantiser = fit_quantiser(train, treatment.bits, shared=treatment.share_bits)
+            quantiser = fit_quantiser(
+                train,
+                treatment.bits,
+                shared=treatment.share_bits,
+                scales=standard.scale if standard else None,
+            )
             train = quantiser.round(train)
             held_out = {side: quantiser.round(rows) for side, rows in held_out.items()}
         return Treated(train.astype(codes.train.dtype, copy=False), held_out, scaling, quantiser)

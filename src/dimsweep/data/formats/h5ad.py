@@ -15,11 +15,12 @@ import pandas as pd
 from dimsweep.arrays import Array, Matrix
 from dimsweep.data.annotated import Annotated
 from dimsweep.data.formats.stream import NumberedStream, block_rows
-from dimsweep.data.matrix import is_sparse, joined
+from dimsweep.data.matrix import joined
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Reading
 from dimsweep.data.sparse_arrays import checked, compressed
 from dimsweep.errors import InputError
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.wording import listed
 
 COLUMN_PASS_BLOCKS = 8  # larger blocks save passes over a matrix that is stored by column

@@ -8,12 +8,12 @@ from dimsweep.arrays import Array
 from dimsweep.data.annotated import Annotated
 from dimsweep.data.formats import MATRIX_MARKET_NAME
 from dimsweep.data.formats.folders import ends_like
-from dimsweep.data.matrix import is_sparse
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading
 from dimsweep.data.sparse_arrays import checked
 from dimsweep.data.variables import Variables
 from dimsweep.errors import InputError
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.wording import listed
 
 

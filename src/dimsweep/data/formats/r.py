@@ -13,7 +13,6 @@ import rdata
 
 from dimsweep.arrays import Array, Matrix
 from dimsweep.data.array_names import names_labels, side_of
-from dimsweep.data.matrix import is_sparse
 from dimsweep.data.memory import check_fits
 from dimsweep.data.reading import Content, Reading, is_label_name
 from dimsweep.data.samples import Samples, Unseen
@@ -21,6 +20,7 @@ from dimsweep.data.sparse_arrays import compressed
 from dimsweep.data.tables.table import Table, with_clean_names
 from dimsweep.data.variables import Variables, flattened
 from dimsweep.errors import InputError
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.inference.inputs import Schema
 from dimsweep.wording import listed
 

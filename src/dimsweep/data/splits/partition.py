@@ -8,9 +8,8 @@ import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source, Split
-from dimsweep.data.splits.split import merged, split_rows
+from dimsweep.data.splits.split import TooFewRows, merged, split_rows
 from dimsweep.digest import digest
-from dimsweep.errors import InputError
 
 USUAL_VALIDATION, USUAL_TEST, USUAL_FOLDS = 0.1, 0.2, 5
 # About the fewest rows that can show a loss to be under 0.01.
@@ -76,10 +75,10 @@ def partition_rows(
         try:
             splits = split_rows(source, validation=share, test=test, seed=seed, folds=count)
             break
-        except InputError:
+        except TooFewRows:
             if count == attempts[-1]:
                 raise
-    settled = {"validation": None if count else share, "test": test, "folds": count}
+    settled = {"validation": None if count else share, "test": test, "folds": count and len(splits)}
     if len(splits) == 1:
         return Partition(source, splits, splits[0], splits[0].fingerprint, settled)
     fingerprint = digest([split.fingerprint for split in splits])

@@ -14,6 +14,10 @@ NO_ROWS = np.empty(0, dtype=np.int64)
 CHECKED_FOLDS = 50  # each check is a pass over the data
 
 
+class TooFewRows(InputError):
+    """The rows, or the groups, cannot fill the split that was asked for."""
+
+
 def split_rows(
     source: Source,
     *,
@@ -46,7 +50,7 @@ def split_rows(
         if folds > (most := int((~in_test).sum())):
             kind = "distinct rows" if source.groups is None else "groups"
             outside = " outside the test set" if in_test.any() else ""
-            raise InputError(
+            raise TooFewRows(
                 f"data.folds={folds} is more than the {most:,} {kind} that {source.name} has"
                 f"{outside}: lower it{', or set data.test=0' if in_test.any() else ''}"
             )
@@ -122,7 +126,7 @@ def _require(filled: bool, source: Source, aim: str, cure: str) -> None:
     if filled:
         return
     kind = "distinct rows" if source.groups is None else "groups"
-    raise InputError(
+    raise TooFewRows(
         f"{source.name} has too few {kind} to fill {aim} while training keeps every class: "
         f"add {kind}, or {cure}"
     )

@@ -154,7 +154,7 @@ def _one_hot_around(frame: pd.DataFrame, position: int, free: list[int]) -> list
             other = position + step
             while other in free and not covered.all():
                 ones = _ones(frame.iloc[:, other])
-                if ones is None or (ones & covered).any():
+                if ones is None or not ones.any() or (ones & covered).any():
                     break
                 block, covered, other = [*block, other], covered | ones, other + step
         if covered.all() and len(block) >= FEWEST_ONE_HOT:
