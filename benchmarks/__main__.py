@@ -12,7 +12,6 @@ SUITES = {
     "headline": "the PCA sweep on Fashion-MNIST, beside a tutorial's script and an expert's",
     "find_quality": "how good find's recommendation is, on rows that it never saw",
     "find_speed": "find, beside GridSearchCV and the expert",
-    "ordered": "one ordered autoencoder, beside a network for each k",
     "bytes": "rounded codes, beside Faiss",
     "sparse": "a sweep over a sparse matrix, beside an expert's script",
     "logistic": "many small fits, and sparse rows",

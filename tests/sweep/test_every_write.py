@@ -47,8 +47,8 @@ def describe():
     registered = store.client.get_model_version_by_alias("m", "c").run_id
     return {
         "running": [run.name for run in everything if run.status == "RUNNING"],
-        "members": sorted([run.name, run.status, run.has_model, artifacts.is_intact(run)] for run in members),
-        "named": {name: run.name for name, run in summarise(store, members, sweep).model_runs.items()},
+        "members": sorted([r.name, r.status, r.has_model, artifacts.is_intact(r)] for r in members),
+        "named": {name: r.name for name, r in summarise(store, members, sweep).model_runs.items()},
         "numbers": {name: round(value, 6) for name, value in sweep.metrics.items()},
         "registered": [store.run(registered).name, len(versions)],
         "status": sweep.status,

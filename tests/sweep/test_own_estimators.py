@@ -50,7 +50,8 @@ def test_an_edit_to_dimsweep_outdates_just_the_results_that_used_that_code(tmp_p
         def keys():
             imports._our_module.cache_clear()
             classifiers = ("dimsweep.classifiers.logistic", "dimsweep.classifiers.svm")
-            return [identity.code_of(["dimsweep.reducers.linear.pca", c]).digest for c in classifiers]
+            pca = "dimsweep.reducers.linear.pca"
+            return [identity.code_of([pca, each]).digest for each in classifiers]
         for name in sys.argv[1:]:
             before, path = keys(), pathlib.Path("dimsweep", name)
             path.write_text(path.read_text() + "EDITED = True\\n")

@@ -47,7 +47,10 @@ class ForeignCoder(Coder):
         # KernelPCA has the method even when it was told not to learn the inverse.
         learnt = getattr(estimator, "fit_inverse_transform", True)
         if learnt and hasattr(estimator, "inverse_transform"):
-            return np.asarray(estimator.inverse_transform(codes))
+            rows = np.asarray(estimator.inverse_transform(codes))
+            # FunctionTransformer hands a code back as it is, and calls that its inverse.
+            if rows.shape[1] == getattr(estimator, "n_features_in_", rows.shape[1]):
+                return rows
         return None
 
 

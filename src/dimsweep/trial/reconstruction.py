@@ -17,9 +17,7 @@ def decoding_error(
 ) -> float | None:
     """Of the rows at `positions`, given their codes. None if the reducer cannot decode."""
     too_large = prepared.is_sparse and len(positions) * prepared.width > MOST_REBUILT_CELLS
-    first = None if too_large else reducer.decode(codes[:1])
-    # scikit-learn's FunctionTransformer hands a code back as it is, and calls that its inverse.
-    if first is None or first.shape[1] != prepared.width:
+    if too_large or reducer.decode(codes[:1]) is None:
         return None
 
     def squares(block: slice) -> Array:
