@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dimsweep.api import run_sweep
+    from dimsweep.api import FindResult, find, run_sweep
     from dimsweep.models import load_model
 
-__all__ = ["load_model", "run_sweep"]
+__all__ = ["FindResult", "find", "load_model", "run_sweep"]
 __version__ = "0.2.0"
 
 # MLflow reads this once, on import, so it cannot wait. A choice that the user has made wins.
@@ -23,5 +23,10 @@ def __getattr__(name: str) -> Any:
     from dimsweep.interpreter import tuned_interpreter
 
     with tuned_interpreter():
-        module = import_module("dimsweep.api" if name == "run_sweep" else "dimsweep.models")
+        module = import_module("dimsweep.models" if name == "load_model" else "dimsweep.api")
     return getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    """So that a notebook completes the names that are not imported yet."""
+    return [*globals(), *__all__]

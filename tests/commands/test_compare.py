@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from dimsweep.report.formats import as_latex, as_markdown
-from dimsweep.report.tables import Column, Table
+from dimsweep.report.tables import Field, Listing
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_an_empty_folder_gets_advice_and_no_store(new_project):
 
 
 def test_users_text_stays_text_in_latex_and_markdown():
-    table = Table([Column("name", "a_b", ["50% \\input{x} & $y$ | <b>"])])
+    table = Listing([Field("name", "a_b", ["50% \\input{x} & $y$ | <b>"])])
     assert r"50\% \textbackslash{}input\{x\} \& \$y\$" in as_latex([table])
     assert r"\| \<b\> |" in as_markdown([table])
 

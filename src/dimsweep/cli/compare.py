@@ -36,7 +36,11 @@ def _parser() -> ArgumentParser:
         metavar="DOWN,ACROSS",
         help="a grid of one metric (default: reducer,k)",
     )
-    shapes("--per-class", action="store_true", help="test F1 for each class")
+    shapes(
+        "--per-class",
+        action="store_true",
+        help="F1 for each class, on test or else validation rows",
+    )
     add("--top", type=int, metavar="N", help="only the first N rows")
     add("--format", choices=["table", "csv", "markdown", "latex", "json"], default="table")
     return parser

@@ -34,13 +34,15 @@ def print_answers(summary: Summary) -> None:
     print("\n\n".join(blocks))
 
 
-def print_summary(summary: Summary, boards: list[tables.Table], *, per_class: bool) -> None:
+def print_summary(summary: Summary, boards: list[tables.Listing], *, per_class: bool) -> None:
     width = _width()
     if len(boards) > 1:
         print("These runs used different data or splits, so they are ranked apart.\n")
     blocks = []
     for section, board in zip(summary.sections, boards, strict=True):
-        published = tables.published(section)[: None if per_class else 1]
+        published = tables.published(section)
+        if not per_class:
+            published = published[:1]
         blocks += [as_text(table, width) for table in [board, *published]]
         blocks.append(_answer(section))
     if summary.caution:
@@ -58,5 +60,5 @@ def print_sweeps(store: Store) -> None:
         "experiment": [experiments[run.experiment_id] for run in runs],
         "sweep": [run.name for run in runs],
     }
-    table = tables.Table([tables.Column(name, name, values) for name, values in columns.items()])
+    table = tables.Listing([tables.Field(name, name, values) for name, values in columns.items()])
     print(as_text(table, _width()))

@@ -1,5 +1,5 @@
-"""Draws figures from plain arrays. It knows nothing of runs or stores."""
+"""Describes and draws figures from plain arrays. It knows nothing of runs or stores.
 
-import logging
-
-logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it announces building its font cache
+`charts` says what a figure shows. The report lays that out as HTML, and a sweep's PNG files are
+drawn with Pillow, so that no sweep waits for Matplotlib. `paper` draws with it, for export.
+"""

@@ -7,7 +7,7 @@ from textwrap import wrap
 from rich.cells import cell_len, chop_cells
 
 from dimsweep.report.formats import cells, is_numeric
-from dimsweep.report.tables import Column, Table
+from dimsweep.report.tables import Field, Listing
 from dimsweep.text import printable
 
 GAP = 2
@@ -21,7 +21,7 @@ class _Strip:
     width: int
 
     @classmethod
-    def of(cls, column: Column) -> "_Strip":
+    def of(cls, column: Field) -> "_Strip":
         texts = [printable(text).replace("\n", " ") for text in [column.title, *cells(column)]]
         return cls(texts, is_numeric(column), max(map(cell_len, set(texts))))
 
@@ -41,19 +41,19 @@ def _needed(strips: list[_Strip]) -> int:
     return sum(strip.width + GAP for strip in strips) - GAP
 
 
-def _as_word(column: Column, text: str) -> str:
+def _as_word(column: Field, text: str) -> str:
     if text in ("True", "False"):
-        return column.title * (text == "True")
+        return column.title if text == "True" else ""
     is_option = column.name in ("reducer", "classifier")
     return text if is_option or not text else f"{column.title}={text}"
 
 
-def _merge_settings(columns: list[Column]) -> list[Column]:
+def _merge_settings(columns: list[Field]) -> list[Field]:
     settings = [column for column in columns if column.is_setting]
     if len(settings) < 2:
         return columns
     words = [[_as_word(column, text) for text in cells(column)] for column in settings]
-    merged = Column(
+    merged = Field(
         "setting", "setting", [" ".join(filter(None, row)) for row in zip(*words, strict=True)]
     )
     return [
@@ -61,7 +61,7 @@ def _merge_settings(columns: list[Column]) -> list[Column]:
     ]
 
 
-def as_text(table: Table, width: int) -> str:
+def as_text(table: Listing, width: int) -> str:
     """Too wide a table gets one column for all settings, then loses its minor columns, then wraps,
     and at last is cut into parts.
     """

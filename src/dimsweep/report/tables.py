@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass, field
 from math import isfinite
+from statistics import fmean, stdev
 from typing import Any
 
-from dimsweep.metric_names import class_metrics, on_test, title
+from dimsweep.metric_names import on_test, title
+from dimsweep.report.held_out import SIDES, ClassScores, HeldOut
 from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.summary import Section, Summary
 from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted
 
 MARKS = {"*": "best", ">": "smallest code that is as good", "+": "as good"}
+UNEVEN = 2  # the largest class over the smallest, from which accuracy misleads
 
 
 @dataclass
-class Column:
+class Field:
+    """A column of a listing."""
+
     name: str  # for programs
     title: str  # for people
     values: list[Any]
@@ -26,8 +31,10 @@ class Column:
 
 
 @dataclass
-class Table:
-    columns: list[Column]
+class Listing:
+    """A table to show."""
+
+    columns: list[Field]
     caption: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -43,9 +50,16 @@ def typed(text: str | None) -> Any:
     return None if text == "None" else text
 
 
+def labelled(row: Row, name: object) -> Any:
+    """`name`, with a warning if the row's code was made with the labels."""
+    return f"{name} (tuned on labels)" if row.uses_labels else name
+
+
 def value_of(row: Row, name: str) -> Any:
     if name == "k":
-        return None if not isfinite(row.k) else int(row.k) if row.k % 1 == 0 else row.k
+        if not isfinite(row.k):
+            return None
+        return int(row.k) if row.k % 1 == 0 else row.k
     if name == "code_bytes":
         return round(row.code_bytes) if isfinite(row.code_bytes) else None
     if name in row.params:
@@ -56,13 +70,13 @@ def value_of(row: Row, name: str) -> Any:
     return own[name] if name in own else row.mean(name)
 
 
-def column(rows: list[Row], name: str, heading: str | None = None, **options: Any) -> Column:
+def column(rows: list[Row], name: str, heading: str | None = None, **options: Any) -> Field:
     spreads = [row.spread(name) for row in rows] if any(len(row.runs) > 1 for row in rows) else []
     varied = name not in ("k", "code_bytes", "fit_seconds") and any(
         spread is not None for spread in spreads
     )
     values = [value_of(row, name) for row in rows]
-    return Column(name, heading or title(name), values, spreads if varied else None, **options)
+    return Field(name, heading or title(name), values, spreads if varied else None, **options)
 
 
 def _mark(section: Section, row: Row) -> str:
@@ -75,19 +89,19 @@ def _mark(section: Section, row: Row) -> str:
 
 
 def _remarks(section: Section, row: Row) -> str:
-    remarks = [
-        *([row.outcome] if row.outcome != "finished" else []),
-        *["tuned on labels"] * row.uses_labels,
-        *row.tag_values(Tag.WARNING),
-        *["equals PCA"] * (row.tag_values(Tag.VERDICT) == ["passed"]),
-        *["Pareto"] * (row in section.front),
-        *["refit"] * row.runs[0].is_refit,
-        *["refit failed"] * any(run.outcome == "failed" for run in row.refits),
-    ]
-    return ", ".join(remarks)
+    remarks = {
+        row.outcome: row.outcome != "finished",
+        "tuned on labels": row.uses_labels,
+        **dict.fromkeys(row.tag_values(Tag.WARNING), True),
+        "equals PCA": row.tag_values(Tag.VERDICT) == ["passed"],
+        "Pareto": row in section.front,
+        "refit": row.runs[0].is_refit,
+        "refit failed": any(run.outcome == "failed" for run in row.refits),
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
 
 
-def setting_columns(section: Section, rows: list[Row]) -> list[Column]:
+def setting_columns(section: Section, rows: list[Row]) -> list[Field]:
     keys = [key for key in section.board.keys if key not in ("reducer", "reducer.k")]
     leaves = [key.rpartition(".")[2] for key in keys]
     headings = [
@@ -100,7 +114,36 @@ def setting_columns(section: Section, rows: list[Row]) -> list[Column]:
     ]
 
 
-def leaderboard(section: Section, rows: list[Row], chosen: list[Column] | None = None) -> Table:
+def _telling_scores(section: Section) -> list[str]:
+    """The scores that say more than F1 does on this data."""
+    if not section.board.ranked or not section.board.ranked[0].values("val/balanced_accuracy"):
+        return []
+    sizes = HeldOut.of(section, section.board.ranked[0]).sizes
+    matters = {"balanced_accuracy": sizes.max() >= UNEVEN * sizes.min(), "roc_auc": len(sizes) == 2}
+    return [f"val/{score}" for score, does in matters.items() if does]
+
+
+def _usual_columns(section: Section, rows: list[Row]) -> list[Field]:
+    board, objectives = section.board, section.ranking.metrics
+    columns = setting_columns(section, rows)
+    if any(row.values("code_bytes") for row in board.rows):
+        is_telling = "code_bytes" in objectives or any(row.is_rounded for row in board.ranked)
+        columns.append(column(rows, "code_bytes", for_people=is_telling))
+    if board.repeats > 1:
+        columns.append(column(rows, "n"))
+    tested = on_test(board.metric)
+    major = [board.metric, tested, f"refit/{tested}", *objectives]
+    metrics = [*major[:2], "test/accuracy", *major[2:], *_telling_scores(section), "fit_seconds"]
+    for metric in dict.fromkeys(metrics):
+        # Trials that share a fit split its time evenly, so it says little of any one of them.
+        is_shown = metric != "fit_seconds" or metric in objectives
+        scores = column(rows, metric, is_minor=metric not in major, for_people=is_shown)
+        if metric not in ("k", "code_bytes") and any(each is not None for each in scores.values):
+            columns.append(scores)
+    return columns
+
+
+def leaderboard(section: Section, rows: list[Row], chosen: list[Field] | None = None) -> Listing:
     """`chosen` columns take the place of the usual settings and metrics."""
     board, selection = section.board, section.recommendation
     as_good = selection.as_good if selection else board.ranked[:1]
@@ -113,36 +156,18 @@ def leaderboard(section: Section, rows: list[Row], chosen: list[Column] | None =
             selection is not None and row is section.models.get("smallest") for row in rows
         ],
     }
-    if chosen is None:
-        metrics = [board.metric, on_test(board.metric), "test/accuracy"]
-        metrics += [
-            f"refit/{on_test(board.metric)}",
-            *section.ranking.metrics[1:],
-            "fit_seconds",
-        ]
-        minor = {"test/accuracy", "fit_seconds"} - {
-            on_test(board.metric),
-            *section.ranking.metrics,
-        }
-        scores = [column(rows, m, is_minor=m in minor) for m in dict.fromkeys(metrics) if m != "k"]
-        chosen = [
-            *setting_columns(section, rows),
-            *([column(rows, "code_bytes")] if any(row.is_rounded for row in board.ranked) else []),
-            *[column(rows, "n")] * (board.repeats > 1),
-            *(score for score in scores if any(value is not None for value in score.values)),
-        ]
     remarks = [_remarks(section, row) for row in rows]
     columns = [
-        Column("mark", "", marks, for_programs=False),
-        Column("rank", "#", [ranks.get(row) for row in rows]),
-        *chosen,
-        Column("notes", "notes", remarks, for_people=any(remarks)),
-        *(Column(name, name, values, for_people=False) for name, values in flags.items()),
+        Field("mark", "", marks, for_programs=False),
+        Field("rank", "#", [ranks.get(row) for row in rows]),
+        *(chosen or _usual_columns(section, rows)),
+        Field("notes", "notes", remarks, for_people=any(remarks)),
+        *(Field(name, name, values, for_people=False) for name, values in flags.items()),
         *(column(rows, name, for_people=False) for name in ("status", "run_id")),
     ]
     legend = "   ".join(f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in marks)
-    notes = [legend] * (len(board.rows) > 1 and bool(legend))
-    return Table(columns, notes=notes + _accounting(section, rows))
+    notes = [legend] if legend and len(board.rows) > 1 else []
+    return Listing(columns, notes=notes + _accounting(section, rows))
 
 
 def _accounting(section: Section, shown: list[Row]) -> list[str]:
@@ -164,71 +189,84 @@ def _accounting(section: Section, shown: list[Row]) -> list[str]:
     return notes
 
 
-def per_class_columns(section: Section, rows: list[Row]) -> list[Column]:
-    if not section.board.ranked:
-        return []
-    classes = section.details(section.board.ranked[0])["classes"].tolist()
-    return [column(rows, m, name) for m, name in zip(class_metrics(classes), classes, strict=True)]
+def class_column(scores: ClassScores, rows: list[Row], name: str) -> Field:
+    repeats = [scores.values(row, name) for row in rows]
+    means = [fmean(values) if values else None for values in repeats]
+    spreads = [stdev(values) if len(values) > 1 else None for values in repeats]
+    is_repeated = any(spread is not None for spread in spreads)
+    return Field(name, scores.classes[name], means, spreads if is_repeated else None)
 
 
-def pivot(section: Section, rows: list[Row], down: str, across: str, metric: str) -> Table:
+def per_class(
+    section: Section, rows: list[Row], chosen: list[Field], scores: ClassScores
+) -> Listing:
+    """The `chosen` columns or else the settings, and then one for each class."""
+    classes = [class_column(scores, rows, name) for name in scores.classes]
+    table = leaderboard(section, rows, [*(chosen or setting_columns(section, rows)), *classes])
+    taken = {
+        each.title for each in table.columns if each.for_people and each.name not in scores.classes
+    }
+    if any(each.title in taken for each in classes):
+        for each in classes:
+            each.title = f"F1 {each.title}"
+    table.notes.insert(0, f"Under each class is its F1 on the {SIDES[scores.side]} rows.")
+    return table
+
+
+def pivot(section: Section, rows: list[Row], down: str, across: str, metric: str) -> Listing:
     """Where several settings share a cell, it shows the one that ranks highest."""
     wanted, cells = set(rows), {}
     for row in reversed([row for row in section.board.ranked if row in wanted]):
-        side = value_of(row, down)
-        side = f"{side} (tuned on labels)" if row.uses_labels else side
-        cells[side, value_of(row, across)] = row
+        cells[labelled(row, value_of(row, down)), value_of(row, across)] = row
     sides, tops = (sorted({cell[n] for cell in cells}, key=sort_key) for n in (0, 1))
-    columns = [Column(down, down.rpartition(".")[2], sides)]
+    columns = [Field(down, down.rpartition(".")[2], sides)]
     for top in tops:
         chosen = [cells.get((side, top)) for side in sides]
         name = f"{across.rpartition('.')[2]}={top}"
-        columns.append(Column(name, name, [row and value_of(row, metric) for row in chosen]))
+        columns.append(Field(name, name, [row and value_of(row, metric) for row in chosen]))
     shared = len(cells) < sum(row.outcome == "finished" for row in rows)
     note = f"Each cell is {title(metric)}"
     note += f" of the setting with the best {title(section.board.metric)} there." if shared else "."
-    return Table(columns, notes=[note, *_accounting(section, section.board.rows)])
+    return Listing(columns, notes=[note, *_accounting(section, section.board.rows)])
 
 
 def sort_key(value: Any) -> tuple[int, Any]:
-    return (2, 0) if value is None else (1, value) if isinstance(value, str) else (0, value)
+    """Numbers come first, then text, then gaps."""
+    if value is None:
+        return 2, 0
+    return int(isinstance(value, str)), value
 
 
-def published(section: Section) -> list[Table]:
+def published(section: Section) -> list[Listing]:
     """Overall figures in one table, and per-class figures in another."""
     tables = []
-    for per_class in (False, True):
+    for by_class in (False, True):
         lines = [
-            (
-                row.name + " (tuned on labels)" * row.uses_labels,
-                metric,
-                figure,
-                row.final.mean(metric),
-            )
+            (labelled(row, row.name), metric, figure, row.final.mean(metric))
             for row, figures in section.published
             for metric, figure in figures.items()
-            if metric.startswith("test/f1/") == per_class
+            if metric.startswith("test/f1/") == by_class
         ]
         if lines:
             names, metrics, figures, measured = map(list, zip(*lines, strict=True))
             columns = [
-                Column("setting", "setting", names),
-                Column("metric", "class" if per_class else "metric", list(map(title, metrics))),
-                Column("published", "published", [f"{figure:g}" for figure in figures]),
-                Column("measured", "measured", measured),
+                Field("setting", "setting", names),
+                Field("metric", "class" if by_class else "metric", list(map(title, metrics))),
+                Field("published", "published", [f"{figure:g}" for figure in figures]),
+                Field("measured", "measured", measured),
             ]
             tables.append(
-                Table(columns, "Published F1 by class" if per_class else "Published figures")
+                Listing(columns, "Published F1 by class" if by_class else "Published figures")
             )
     return tables
 
 
-def captioned(summary: Summary, tables: list[Table]) -> list[Table]:
+def captioned(summary: Summary, tables: list[Listing]) -> list[Listing]:
     """Where there are several sections, each one's table says what it was scored on."""
     for section, table in zip(summary.sections, tables, strict=True):
         table.caption = f"Scored on {section.board.label}" if len(tables) > 1 else ""
     return tables
 
 
-def leaderboards(summary: Summary) -> list[Table]:
+def leaderboards(summary: Summary) -> list[Listing]:
     return captioned(summary, [leaderboard(s, s.board.rows) for s in summary.sections])
