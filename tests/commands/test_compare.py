@@ -1,17 +1,22 @@
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from rich.cells import cell_len
+from sklearn.metrics import f1_score
 
+from dimsweep import run_sweep
 from dimsweep.report.formats import as_latex, as_markdown
 from dimsweep.report.tables import Field, Listing
 
 
 @pytest.fixture
 def compare(project):
-    project.sweep("reducer=none,pca", "reducer.k=2,10,30", "classifier=logistic,knn")
+    project.sweep(
+        "reducer=none,pca", "reducer.k=2,10,30", "classifier=logistic,knn", "data.folds=null"
+    )
     return lambda *arguments, **options: project.run("compare", *arguments, **options)
 
 
@@ -65,6 +70,7 @@ def test_every_table_fits_80_columns(project, compare):
         "classifier.kernel=rbf,sigmoid",
         "scaling=minmax,standard",
         "code_scaling=none,standard",
+        "data.folds=null",
     )
     outputs.append(compare("dimsweep").out)
     assert max(cell_len(line) for output in outputs for line in output.splitlines()) <= 80
@@ -101,3 +107,33 @@ def test_a_setting_scored_on_a_further_split_keeps_its_place(project):
         (30, 2, True),
     ]
     assert "val/accuracy" in rows[0]
+
+
+@pytest.mark.parametrize(("test_share", "side"), [(0.3, "test"), (0, "val")])
+def test_classes_keep_their_own_names_with_or_without_test_rows(project, test_share, side):
+    classes = ["<5", ">5", "_5", "k", "x_seconds"]
+    numbers = np.arange(150) % 5
+    X = np.random.default_rng(0).normal(size=(150, 5)) + 2 * np.eye(5)[numbers]
+    run_sweep(X, np.array(classes)[numbers], "reducer.k=2,4", f"data.test={test_share}")
+    arguments = "compare", "--per-class", "--sort", f"{side}/f1/>5", "--format"
+    rows = json.loads(project.run(*arguments, "json").out)
+    for row in rows:
+        run = project.client.get_run(row["run_id"])
+        logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
+        logged = logged[logged.split == side]
+        truth = f1_score(logged.label, logged.predicted, labels=classes, average=None)
+        assert [row[f"{side}/f1/{name}"] for name in classes] == pytest.approx(truth)
+        assert row["k"] == run.data.metrics["k"]
+    assert rows[0][f"{side}/f1/>5"] >= rows[1][f"{side}/f1/>5"]
+    assert list(pd.read_csv(io.StringIO(project.run(*arguments, "csv").out))) == list(rows[0])
+    assert r"| F1 \<5 | F1 \>5 | F1 \_5 | F1 k |" in project.run(*arguments, "markdown").out
+
+
+def test_further_scores_and_bytes_show_only_where_they_matter(project):
+    X, place = np.random.default_rng(0).normal(size=(90, 4)), np.arange(90)
+    run_sweep(X, place % 3, "reducer.k=2")
+    heading = project.run("compare", "--format", "markdown").out.splitlines()[0]
+    assert not any(word in heading for word in ("balanced", "AUC", "bytes", "seconds"))
+    run_sweep(X, place < 20, "reducer.k=2", "code_bits=32,4")
+    heading = project.run("compare", "--format", "markdown").out.splitlines()[0]
+    assert all(word in heading for word in ("balanced", "AUC", "bytes"))

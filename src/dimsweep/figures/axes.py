@@ -10,6 +10,7 @@ from dimsweep.arrays import Array
 
 MARGIN = 0.05
 MAX_TICKS = 7
+LOG_FROM = {2: 8, 10: 100}  # by base: the largest value over the smallest
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Scale:
 def base_for(values: Array, base: int) -> int | None:
     """`base` if the values span enough for a logarithmic axis."""
     finite = values[np.isfinite(values)]
-    is_wide = len(finite) and finite.max() >= max(16, base**2) * finite.min() > 0
+    is_wide = len(finite) and finite.max() >= LOG_FROM[base] * finite.min() > 0
     return base if is_wide else None
 
 

@@ -72,5 +72,3 @@ class _Sheet:
 
 
 _sheet = lru_cache(maxsize=1)(_Sheet)
-
-

@@ -40,7 +40,7 @@ SETTINGS = {
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # it announces its cache
 
 
-def file_content(charts: Sequence[Chart], kind: str, dpi: int) -> bytes:
+def file_content(charts: Sequence[Chart], kind: str, dpi: int, title: str) -> bytes:
     installed = sorted({font.name for font in fontManager.ttflist})
     fonts = ["DejaVu Sans", *[name for name in installed if name.startswith(WIDE_SCRIPT_FONTS)][:1]]
     settings: Any = SETTINGS | {"font.family": fonts}
@@ -48,10 +48,12 @@ def file_content(charts: Sequence[Chart], kind: str, dpi: int) -> bytes:
     content = io.BytesIO()
     with mpl.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((sum(widths), max(heights)), layout="constrained")
+        figure = Figure((sum(widths), max(heights) + 0.3), layout="constrained")
         row = figure.subplots(1, len(charts), squeeze=False, width_ratios=widths)[0]
         for chart, axes in zip(charts, row, strict=True):
             draw(chart, axes)
+        if title:
+            figure.suptitle(title, fontsize=10, wrap=True)
         figure.savefig(content, format=kind, dpi=dpi)
     return content.getvalue()
 

@@ -7,22 +7,23 @@ from PIL import Image
 
 from dimsweep.arrays import Array
 
-TILE_PIXELS = 96
+TILE_PIXELS, LONE_PIXELS = 96, 224  # the width of a picture among others, and alone
 
 
 def montage(strips: list[Array], shape: Array) -> Image.Image:
     """Each strip is (pictures, pixels) in 0..255, and `shape` is that of one picture."""
     sides = tuple(shape)
-    height = min(max(1, round(TILE_PIXELS * sides[0] / sides[1])), 3 * TILE_PIXELS)
-    cell = (TILE_PIXELS + 4, height + 4)
+    width = TILE_PIXELS if sum(map(len, strips)) > 1 else LONE_PIXELS
+    height = min(max(1, round(width * sides[0] / sides[1])), 3 * width)
+    cell = (width + 4, height + 4)
     sheet = Image.new("RGB", (cell[0] * max(map(len, strips)), cell[1] * len(strips)), "white")
     for down, strip in enumerate(strips):
         for across, row in enumerate(strip):
             pixels = row.reshape(*sides[:2], -1)
             tile = Image.fromarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0])
-            method = Image.Resampling.NEAREST if tile.width <= TILE_PIXELS else Image.Resampling.BOX
+            method = Image.Resampling.NEAREST if tile.width <= width else Image.Resampling.BOX
             sheet.paste(
-                tile.resize((TILE_PIXELS, height), method),
+                tile.resize((width, height), method),
                 (across * cell[0] + 2, down * cell[1] + 2),
             )
     return sheet

@@ -2,6 +2,7 @@
 
 import io
 from itertools import accumulate, cycle, pairwise, takewhile
+from math import ceil
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -99,7 +100,7 @@ def _line(
         places = np.column_stack([np.interp([*cuts, along[-1]], along, each) for each in points.T])
         pieces = [np.array(pair) for pair in pairwise(places)][::2]
     for piece in pieces:
-        pen.line(piece.ravel().tolist(), colour, round(ZOOM * width))
+        pen.line(piece.ravel().tolist(), colour, ceil(ZOOM * width))
 
 
 def _ring(pen: ImageDraw.ImageDraw, centre: Array) -> None:

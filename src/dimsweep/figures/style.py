@@ -54,8 +54,8 @@ def _without_middle(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 9]}…{text[-8:]}"
 
 
-def to_bytes(charts: Sequence["Chart"], kind: str, dpi: int = 120) -> bytes:
+def to_bytes(charts: Sequence["Chart"], kind: str, dpi: int = 120, title: str = "") -> bytes:
     """The charts side by side, as a "png" or "pdf" file."""
     from dimsweep.figures import paper  # late, as Matplotlib is slow to import
 
-    return paper.file_content(charts, kind, dpi)
+    return paper.file_content(charts, kind, dpi, title)

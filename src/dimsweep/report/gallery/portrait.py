@@ -129,7 +129,8 @@ def plane(section: Section, palette: Palette) -> Iterator[Exhibit]:
         caption += ", along two leading axes"
     largest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[: len(CLASS_COLOURS)])
     others = points[~np.isin(labels, largest)]
-    traces, words = [], []
+    traces = []
+    words: list[tuple[str, float, float, str]] = []  # each class's name, where there is room
     if len(others):
         traces.append(Trace.cloud("other classes", others, FAINT))
     for number, colour, word in zip(
@@ -138,7 +139,9 @@ def plane(section: Section, palette: Palette) -> Iterator[Exhibit]:
         if len(own := points[labels == number]):
             traces.append(Trace.cloud(classes[number], own, colour))
             x, y = np.median(own, axis=0).tolist()
-            words.append((word, x, y, colour))
+            room = np.ptp(points, axis=0) * (0.025 * (len(word) + 1), 0.07)
+            if all(abs(x - a) > room[0] or abs(y - b) > room[1] for _, a, b, _ in words):
+                words.append((word, x, y, colour))
     yield Exhibit(
         "codes_2d",
         "The classes in the code",
@@ -162,7 +165,13 @@ def confusion(section: Section, palette: Palette) -> Iterator[Exhibit]:
     caption = f"Counts over {held_out.origin}: {verdict}."
     if len(classes) <= MAX_MATRIX:
         alt = f"A confusion matrix of {len(classes)} classes: {verdict}."
-        yield Exhibit("confusion", "Confusion matrix", caption, alt, Confusion(counts, classes))
+        yield Exhibit(
+            "confusion",
+            f"Confusion matrix of {name_of(row)}",
+            caption,
+            alt,
+            Confusion(counts, classes),
+        )
     elif mistakes:
         bars = Bars(list(mistakes), [BarSet("", [*mistakes.values()], palette.colour(row))], ",")
         yield Exhibit("confusion", "The commonest mistakes", caption, f"{verdict}.", bars)

@@ -28,7 +28,8 @@ def export_figures(summary: Summary, kind: str) -> Iterator[tuple[str, bytes]]:
         ending = f".{kind}" if number == 1 else f"_table{number}.{kind}"
         for part in exhibits(section, palette).values():
             for exhibit in part:
-                yield exhibit.stem + ending, to_bytes([exhibit.chart], kind, PRINT_DPI)
+                content = to_bytes([exhibit.chart], kind, PRINT_DPI, exhibit.title)
+                yield exhibit.stem + ending, content
 
 
 def render(summary: Summary) -> tuple[str, Plot | None]:

@@ -8,7 +8,7 @@ from dimsweep.report import tables
 from dimsweep.report.formats import cells, is_numeric
 from dimsweep.report.gallery.exhibit import name_of, recommended
 from dimsweep.report.tables import Field, Listing
-from dimsweep.selection.leaderboard import natural
+from dimsweep.selection.leaderboard import Row, natural
 from dimsweep.selection.summary import Section
 
 
@@ -40,6 +40,12 @@ def plain(table: Listing, looks: dict[str, str] | None = None, chosen: int | Non
     return Grid(table.caption, headings, list(zip(*columns, strict=True)), table.notes, chosen)
 
 
+def _in_full(section: Section, row: Row) -> str:
+    """Its name, and what it chose for itself where others chose otherwise."""
+    keys = [key for key in row.chosen if key in section.board.keys and key in row.params]
+    return " ".join([name_of(row), *(f"{key.split('.')[-1]}={row.params[key]}" for key in keys)])
+
+
 def leaderboard(section: Section) -> Grid:
     """On paper and on a phone, one column of names stands in for those of the settings."""
     rows = section.board.rows
@@ -47,7 +53,7 @@ def leaderboard(section: Section) -> Grid:
     looks = {column.name: "wide" for column in tables.setting_columns(section, rows)}
     # A phone leaves out sizes and repeats too, so that a name has its score beside it.
     looks |= {"name": "narrow", "code_bytes": "roomy", "n": "roomy"}
-    table.columns.insert(2, Field("name", "setting", [name_of(row) for row in rows]))
+    table.columns.insert(2, Field("name", "setting", [_in_full(section, row) for row in rows]))
     chosen = recommended(section)
     if chosen and len(rows) > 1:
         table.notes.insert(0, "The shaded row is the recommended one.")
