@@ -20,6 +20,8 @@ def tuned_interpreter() -> Iterator[None]:
     sys.setswitchinterval(SWITCH_INTERVAL or interval)
     try:
         with warnings.catch_warnings():
+            # Optuna imports tqdm, which in a notebook asks for widgets that nothing here uses.
+            warnings.filterwarnings("ignore", "IProgress not found")
             yield
     finally:
         gc.set_threshold(*thresholds)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from nbclient import NotebookClient
 from PIL import Image
 from sklearn.datasets import load_wine
-from sklearn.decomposition import KernelPCA
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -66,7 +66,7 @@ def test_the_stored_code_repeats_the_sweep(project):
         *(names["X"], names["y"], "reducer.k=2", "+note='a \"b\"'"),
         groups=names["groups"],
         test=names["test"],
-        reducers={"kpca": make_pipeline(KernelPCA(kernel="rbf"))},
+        reducers={"mine": make_pipeline(PCA(whiten=True))},
     )
     (sweep,) = project.runs("sweep")
     code = sweep.data.tags["dimsweep.command"]

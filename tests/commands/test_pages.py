@@ -49,7 +49,7 @@ def measurements(classes, rows=120):
     numbers = np.arange(rows) % len(classes)
     names = [f"a_very_long_name_of_measurement_{n}_in_millimetres" for n in range(12)]
     table = pd.DataFrame(rng.normal(size=(rows, len(names))), columns=names)
-    table.iloc[:, :2] += 2.0 * np.column_stack([numbers % 2, numbers // 2])
+    table.iloc[:, :2] += [3.0, 1.8] * np.column_stack([numbers % 2, numbers // 2])
     return table, np.array(classes)[numbers]
 
 
@@ -73,16 +73,16 @@ def test_the_report_is_about_the_recommended_model(project, page):
     table.assign(label=labels).to_csv("plants.csv", index=False)
     project.run(
         *("train", "-m", "data=file", "data.path=plants.csv", "scaling=center"),
-        *("reducer=none,pca,select", "reducer.k=3,11", "search.tolerance=0.2"),
+        *("reducer=none,pca,select", "reducer.k=2,11", "search.tolerance=0.3"),
     )
     rows = json.loads(project.run("compare", "--format", "json").out)
     (chosen,) = [row for row in rows if row["smallest"]]
     assert chosen["reducer"] == "pca" and not chosen["best"]
     opened(project, page)
-    expect(page.locator("h1")).to_contain_text("Keep 3 of 12")
+    expect(page.locator("h1")).to_contain_text("Keep 2 of 12")
     expect(page.locator(".dataset")).to_contain_text("plants.csv: 120 rows")
     expect(page.locator(".method")).to_contain_text(re.compile("5-fold.* 96 rows.* 24 test.*macro"))
-    expect(page.locator(".leaderboard .chosen")).to_contain_text("pca k=3")
+    expect(page.locator(".leaderboard .chosen")).to_contain_text("pca k=2")
 
     run = project.client.get_run(chosen["run_id"])
     logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
@@ -100,7 +100,7 @@ def test_the_report_is_about_the_recommended_model(project, page):
     for command in page.locator("pre.shell").inner_text().splitlines():
         assert chosen["run_id"] in command
         project.run(*shlex.split(command)[1:])
-    assert pd.read_parquet("codes.parquet").filter(like="code").shape == (120, 3)
+    assert pd.read_parquet("codes.parquet").filter(like="code").shape == (120, 2)
 
     line = figure(page, "score_vs_k").locator(".legend li", has_text=re.compile(r"^pca$"))
     colour = line.locator("path").get_attribute("stroke")

@@ -1,7 +1,7 @@
 """Names an estimator object by all that could change its results, alike in every process.
 
-Installed code counts by its name, since a trial's identity holds its version. The user's own code
-counts by what is in memory, since a notebook's cell has no file, and a file may have been edited.
+Installed code counts by its name and its package's version. The user's own code counts by what is in
+memory, since a notebook's cell has no file, and a file may have been edited.
 """
 
 import sys
@@ -82,14 +82,14 @@ class _Describer:
             return {name: each for name, each in vars(value).items() if not name.startswith("__")}
         if isinstance(value, type):
             if _is_installed(value.__module__):
-                return _origin(value)
+                return _origin(value.__module__, value.__qualname__)
             members = {name: each for name, each in vars(value).items() if name not in BOOKKEEPING}
             return value.__qualname__, value.__bases__, members
         if isinstance(value, FunctionType):
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             # A decorator's wrapper borrows the name of what it wraps, but not its globals.
-            if _is_installed(value.__globals__.get("__name__", "__main__")):
-                return _origin(value), cells
+            if _is_installed(home := value.__globals__.get("__name__", "__main__")):
+                return _origin(home, value.__qualname__), cells
             names = sorted({*_names_in(value.__code__)} & value.__globals__.keys())
             used = {name: value.__globals__[name] for name in names}
             return value.__code__, value.__defaults__, value.__kwdefaults__, cells, used
@@ -108,9 +108,6 @@ class _Describer:
         return [list(part) if isinstance(part, Iterator) else part for part in parts]
 
 
-def _origin(thing: Any) -> tuple[str, str, ModuleType | None]:
-    return (
-        thing.__module__,
-        thing.__qualname__,
-        sys.modules.get(str(thing.__module__).partition(".")[0]),
-    )
+def _origin(module: str, name: str) -> tuple[str, str, ModuleType | None]:
+    """The package stands for its version."""
+    return module, name, sys.modules.get(module.partition(".")[0])
