@@ -1,7 +1,7 @@
 """Names an estimator object by all that could change its results, alike in every process.
 
-Installed code counts by its name and its package's version. The user's own code counts by what is in
-memory, since a notebook's cell has no file, and a file may have been edited.
+Installed code counts by its name and its package's version. The user's own code counts by what is
+in memory, since a notebook's cell has no file, and a file may have been edited.
 """
 
 import sys
