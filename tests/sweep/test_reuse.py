@@ -153,7 +153,7 @@ def test_keep_models_keeps_whatever_the_answer_names(project):
     project.sweep("reducer.k=8,40,50,60", "keep_models=1", "search.tolerance=0.03")
     numbers = project.runs("sweep")[0].data.metrics
     assert numbers["smallest/k"] == 40 < numbers["best/k"]
-    assert dimsweep.load_model("smallest").transform(np.ones((1, 64))).shape == (1, 40)
+    assert dimsweep.load_model("smallest").transform(np.full((1, 64), 15)).shape == (1, 40)
     assert len(project.runs()) == 4
     assert len(project.client.search_logged_models([project.runs()[0].info.experiment_id])) < 4
 

@@ -10,7 +10,7 @@ from dimsweep.api.progress import Progress
 from dimsweep.api.result import FindResult, leaderboard_frame
 from dimsweep.errors import InputError
 from dimsweep.interpreter import tuned_interpreter
-from dimsweep.report.publishing import publish
+from dimsweep.report.publishing import ReportPublisher
 from dimsweep.sweep.run import Sweep
 
 __all__ = ["FindResult", "find", "run_sweep"]
@@ -49,7 +49,7 @@ def find(
     with call.planned("sweep=find") as plan, Progress() as progress:
         if plan.settings.dry_run:
             raise InputError('For a dry run, call run_sweep(X, y, "sweep=find", "dry_run=true").')
-        return FindResult(Sweep(plan, progress, call.load).run(publish).summary)
+        return FindResult(Sweep(plan, progress, call.load).run(ReportPublisher()).summary)
 
 
 @tuned_interpreter()
@@ -73,4 +73,4 @@ def run_sweep(
         sweep = Sweep(plan, progress, call.load)
         if plan.settings.dry_run:
             return pd.DataFrame(sweep.preview(), columns=["name", "status"])
-        return leaderboard_frame(sweep.run(publish).summary)
+        return leaderboard_frame(sweep.run(ReportPublisher()).summary)

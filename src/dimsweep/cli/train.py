@@ -62,12 +62,12 @@ def _print_configs(options: Namespace, composer: Composer) -> None:
 
 def _run(plan: Plan, *, brief: bool) -> int:
     from dimsweep.cli.terminal import Terminal, print_outcome, print_preview
-    from dimsweep.report.publishing import publish
+    from dimsweep.report.publishing import ReportPublisher
     from dimsweep.sweep.run import Sweep
 
     with Terminal(plan.settings.search.metrics[0], brief=brief) as terminal:
         sweep = Sweep(plan, terminal)
-        outcome = sweep.preview() if plan.settings.dry_run else sweep.run(publish)
+        outcome = sweep.preview() if plan.settings.dry_run else sweep.run(ReportPublisher())
     if isinstance(outcome, list):
         print_preview(outcome)
         return 0

@@ -1,18 +1,22 @@
 """A piece of work, how a worker does it, and what it sends back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from threading import Lock
 from time import monotonic
 from typing import Protocol
 
 from dimsweep.data.dataset import Source
 from dimsweep.estimator import Epoch
+from dimsweep.inference.threads import in_threads, one_blas_thread
 from dimsweep.trial.classify import Reducers, fit_classifiers
 from dimsweep.trial.fits import Fit, Fitted, FittedReducer
-from dimsweep.trial.prepared import Preparer
+from dimsweep.trial.prepared import FLOAT64_CELLS, Preparer
 from dimsweep.trial.reduce import Earlier, fit_reducers
 from dimsweep.trial.result import Stopped
 
+SMALL_ROWS = 2000
 SEND_SECONDS = 0.2  # how long the outcomes of small fits may wait for one another
 ASK_SECONDS = 2.0  # how often a job asks whether a trial is still wanted
 
@@ -78,38 +82,66 @@ class Workbench:
         if not preparer or preparer.source.fingerprint != job.source:
             preparer = self._preparer = Preparer(source)
         line, reducers = _Line(send), []
-        outcomes = (
-            fit_reducers(job.fits, preparer, line.monitor, job.earlier)
-            if job.reducers is None
-            else fit_classifiers(job.fits, job.reducers, preparer, line.monitor)
-        )
-        for outcome in outcomes:
-            if isinstance(outcome, FittedReducer):
-                reducers.append(outcome)  # sent together, so that what they share is sent once
-            else:
-                line.add(outcome)
+
+        def work(fits: list[Fit]) -> Iterator[FittedReducer | Fitted | Stopped]:
+            if job.reducers is None:
+                return fit_reducers(fits, preparer, line.monitor, job.earlier)
+            return fit_classifiers(fits, job.reducers, preparer, line.monitor)
+
+        is_small = _is_small(job, source)
+        with one_blas_thread(is_small):
+            parts = _by_rows(job.fits) if is_small else [job.fits]
+            outcomes = work(job.fits)
+            if len(parts) > 1:
+                outcomes = chain.from_iterable(in_threads(lambda fits: [*work(fits)], parts))
+            for outcome in outcomes:
+                if isinstance(outcome, FittedReducer):
+                    reducers.append(outcome)  # sent together, so that what they share is sent once
+                else:
+                    line.add(outcome)
         line.flush()
         send(Ended(job.id, reducers))
+
+
+def _is_small(job: Job, source: Source) -> bool:
+    """Whether its fits are too quick for BLAS's threads to pay, so that each core takes a fold."""
+    candidate, rows = job.fits[0].candidate, len(job.fits[0].split.train)
+    reducer = candidate.reducer.traits
+    is_quick = (reducer.nested or reducer.keeps_everything) and not reducer.by_epochs
+    if job.reducers is not None:
+        is_quick = all(fit.candidate.classifier.traits.batched for fit in job.fits)
+    is_safe = all(each.reducer.step_.thread_safe for each in (job.reducers or {}).values())
+    return (
+        is_quick and is_safe and rows <= SMALL_ROWS and rows * source.schema.width <= FLOAT64_CELLS
+    )
+
+
+def _by_rows(fits: list[Fit]) -> list[list[Fit]]:
+    parts: dict[object, list[Fit]] = {}
+    for fit in fits:
+        parts.setdefault(fit.rows_key, []).append(fit)
+    return list(parts.values())
 
 
 class _Line:
     """A job's line to the driver. A thousand small fits must not cost a thousand messages."""
 
     def __init__(self, send: Send) -> None:
-        self._send = send
+        self._send, self._lock = send, Lock()
         self._unsent: list[Fitted | Stopped] = []
         self._sent = monotonic()
         self._asked: dict[str, float] = {}
         self._stopped: set[str] = set()
 
     def monitor(self, trial: str, epoch: Epoch | None) -> bool:
-        is_due = trial not in self._asked or monotonic() > self._asked[trial] + ASK_SECONDS
-        if trial not in self._stopped and (epoch or is_due):
-            self.flush()
-            self._asked[trial] = monotonic()
-            if self._send(Progress(trial, epoch)):
-                self._stopped.add(trial)
-        return trial in self._stopped
+        with self._lock:  # a cluster answers one question at a time
+            is_due = trial not in self._asked or monotonic() > self._asked[trial] + ASK_SECONDS
+            if trial not in self._stopped and (epoch or is_due):
+                self.flush()
+                self._asked[trial] = monotonic()
+                if self._send(Progress(trial, epoch)):
+                    self._stopped.add(trial)
+            return trial in self._stopped
 
     def add(self, outcome: Fitted | Stopped) -> None:
         self._unsent.append(outcome)

@@ -1,9 +1,9 @@
 """What follows the last trial: refits, and the answer on the sweep's own run."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from time import time
+from typing import Protocol
 
 from dimsweep.digest import digest, source_digest
 from dimsweep.selection.leaderboard import Kind, Row
@@ -14,8 +14,15 @@ from dimsweep.tracking.entries import log_batch
 from dimsweep.tracking.lookup import latest_sweep
 from dimsweep.tracking.records import Tag
 
-# Writes the report into a folder, and returns the answer as Markdown.
-Publish = Callable[[Summary, Path], str]
+
+class Publisher(Protocol):
+    """What turns a sweep's outcome into words and pictures."""
+
+    def prepare(self) -> None:
+        """Do what can be done before any result, while the driver has nothing to log."""
+
+    def publish(self, summary: Summary, folder: Path) -> str:
+        """Write the report into `folder`, and return the answer as Markdown."""
 
 
 def rows_to_refit(section: Section, ledger: Ledger) -> list[Row]:
@@ -30,7 +37,7 @@ def rows_to_refit(section: Section, ledger: Ledger) -> list[Row]:
     return list(dict.fromkeys(winners.values()))
 
 
-def conclude(ledger: Ledger, journal: Path, publish: Publish) -> Summary:
+def conclude(ledger: Ledger, journal: Path, publisher: Publisher) -> Summary:
     """Write the sweep's report, unless the one that it has was built from the same runs."""
     store, members, earlier = ledger.store, list(ledger.members.values()), ledger.earlier
     basis = digest(
@@ -47,7 +54,7 @@ def conclude(ledger: Ledger, journal: Path, publish: Publish) -> Summary:
     summary = ledger.summary(log.run)
     summary.is_final = True
     with new_artifacts(store, log.run) as folder:
-        note = publish(summary, folder)
+        note = publisher.publish(summary, folder)
         shutil.copyfile(journal, folder / "optuna.log")
     log.conclude(note, summary.numbers(), summary.model_runs, members, basis)
     return summary

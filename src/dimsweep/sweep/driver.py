@@ -42,6 +42,7 @@ class Driver:
         self.pruning: Pruning | None = None
         self.retention = Retention(ledger.store, settings.keep_models, settings.search.metrics[0])
         self.journal: Path = ledger.store.state / f"{planner.key}.optuna.log"
+        self.when_idle: list[Callable[[], object]] = [self._record]  # each is called once
         self._again = False
         self._unsettled: dict[str, tuple[Setting, Planned]] = {}
         self._logs: dict[str, TrialLog] = {}
@@ -106,7 +107,10 @@ class Driver:
                 self._record().begin(setting)
             self._end_if_settled(setting)
         while self._unsettled:
-            event = self._started().next_event(0 if self._signals.received else POLL_SECONDS)
+            is_hurried = self._signals.received or self.when_idle
+            event = self._started().next_event(0 if is_hurried else POLL_SECONDS)
+            if event is None and self.when_idle and not self._signals.received:
+                self.when_idle.pop(0)()
             if event is None or isinstance(event, Progress):
                 self._follow(event)
             else:

@@ -77,7 +77,7 @@ class Sweep:
                 for p in setting.trials
             ]
 
-    def run(self, publish: conclusion.Publish) -> Completed:
+    def run(self, publisher: conclusion.Publisher) -> Completed:
         store, key = Store(), self._planner.key
         waiting = "The same sweep is running in another process. Waiting for it."
         with (
@@ -88,11 +88,12 @@ class Sweep:
             liveness.close_dead_sweeps(store, key)
             ledger = Ledger(store, self._plan, self._planner)
             driver = Driver(self._planner, ledger, self._settings, self._listener, signals)
+            driver.when_idle.append(publisher.prepare)
             try:
                 self._fit(driver, ledger)
                 driver.stop_fitting()
                 self._listener.working("Writing the report")
-                summary = conclusion.conclude(ledger, driver.journal, publish)
+                summary = conclusion.conclude(ledger, driver.journal, publisher)
                 ledger.close("FINISHED" if summary.model_runs else "FAILED")
             except (KeyboardInterrupt, ClusterError, InputError):
                 with suppress(Exception):  # else the next start closes them
