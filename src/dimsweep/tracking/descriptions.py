@@ -14,6 +14,7 @@ MARK_TITLES = {
     "smallest": "recommended",
     "smallest-supervised": "recommended with labels",
     "smallest-features": "recommended features",
+    "smallest-bytes": "recommended rounding",
 }
 UNCONCLUDED = "This sweep has no answer yet. If it was interrupted, repeat its command."
 NAMED_COLUMNS = 20
