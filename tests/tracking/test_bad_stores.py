@@ -134,6 +134,7 @@ def test_the_registry_is_the_stores_own(project, empty_store, tmp_path, monkeypa
         assert registry.resolve(store, uri) == folder.as_uri()
     with pytest.raises(InputError, match="Cannot find models:/m@d"):
         registry.resolve(store, "models:/m@d")
+    assert dimsweep.load_model("models:/m@c").transform(load_digits().data).shape == (1797, 4)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ import mlflow.pyfunc, numpy, pandas
 from sklearn.datasets import load_digits
 X = load_digits().data
 for folder in sys.argv[1:]:
-    logged = pandas.read_parquet(f"{folder}/predictions.parquet")
+    logged = pandas.read_parquet(f"{folder}/predictions.parquet").query("split == 'test'")
     model, rows = mlflow.pyfunc.load_model(f"{folder}/model"), X[logged.row]
     forms = [rows.astype(kind) for kind in ("uint8", "int64", "float32")]
     for data in [*forms, pandas.DataFrame(rows), rows.reshape(-1, 8, 8)]:
@@ -50,7 +50,7 @@ def test_a_run_holds_what_scripts_rely_on(project):
     assert {"fit_seconds", "reducer_seconds", "explained_variance"} <= run.data.metrics.keys()
     folder = project.artifacts(run)
     predictions = pd.read_parquet(folder / "predictions.parquet")
-    assert list(predictions) == ["split", "row", "label", "predicted"]
+    assert list(predictions)[:4] == ["split", "row", "label", "predicted"]
     assert np.array_equal(predictions.label, Y[predictions.row])
     for split, rows in predictions.groupby("split"):
         expected = f1_score(rows.label, rows.predicted, average="macro")
@@ -76,6 +76,7 @@ def test_every_model_gives_its_logged_predictions_without_dimsweep_or_torch(proj
         "reducer.epochs=2",
         "classifier=logistic,softmax",
         "classifier.epochs=2",
+        "data.folds=null",
     ).out
     assert "Left out none with softmax, pca with softmax" in output
     assert "tuned on labels" in output
@@ -104,6 +105,7 @@ def test_any_scikit_learn_estimator_needs_only_a_yaml_file(project):
     assert sorted(run.data.metrics["k"] for run in project.runs()) == [4, 8]
     run = project.runs()[0]
     logged = pd.read_parquet(project.artifacts(run) / "predictions.parquet")
+    logged = logged[logged.split == "test"]  # the others were predicted by their folds' models
     model = mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
     assert np.array_equal(model.predict(X[logged.row]), logged.predicted)
     assert np.mean(logged.predicted == logged.label) > 0.6

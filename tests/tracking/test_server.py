@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sqlalchemy
 from sklearn.datasets import load_digits
 
+from dimsweep import load_model
 from dimsweep.tracking import liveness
 from dimsweep.tracking.records import Tag
 from harness import background, free_port, require, wait_for
@@ -120,3 +122,24 @@ def test_a_team_shares_one_store_through_outages(new_project, server, tmp_path, 
         assert np.mean(np.load("labels.npy").ravel() == y) > 0.9
     stored = [str(run.to_dictionary()) for role in ("sweep", "trial") for run in project.runs(role)]
     assert PASSWORD not in "".join(shown + stored)
+
+
+def test_a_database_is_used_directly_but_never_migrated(
+    postgres, new_project, tmp_path, monkeypatch
+):
+    engine = sqlalchemy.create_engine(postgres, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql("CREATE DATABASE direct")
+    engine.dispose()
+    uri = f"{postgres.rpartition('/')[0]}/direct"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    monkeypatch.setenv("DIMSWEEP_DATA_DIR", str(tmp_path / "cache"))
+    new_project.sweep("reducer.k=20", "register=m@best")
+    assert load_model("models:/m@best").transform(load_digits().data).shape == (1797, 20)
+
+    engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("DROP TABLE logged_model_tags")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0584bdc529eb'")
+    assert "mlflow db upgrade" in new_project.run("compare", status=1).err
+    assert not sqlalchemy.inspect(engine).has_table("logged_model_tags")

@@ -19,8 +19,11 @@ REVISION_QUERY = "SELECT version_num FROM alembic_version"
 def sqlite_uri(path: Path) -> str:
     """Escapes as little as it can: MLflow makes the folder that the URI spells, escapes and all."""
     text = path.as_posix()
-    if ("%" in text or "?" in text) and not version("sqlalchemy").startswith(("1.", "2.0.")):
-        text = text.replace("%", "%25").replace("?", "%3F")  # only from 2.1 on is this undone
+    if "%" in text or "?" in text:
+        if not version("sqlalchemy").startswith(("1.", "2.0.")):  # which take a path as it is
+            text = text.replace("%", "%25").replace("?", "%3F")
+        elif "?" in text:
+            raise StoreError(f"A path with a ? needs SQLAlchemy 2.1. Upgrade it, or rename {path}.")
     return f"sqlite:///{text}"
 
 
