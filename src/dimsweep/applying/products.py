@@ -1,5 +1,6 @@
 """What a model can make of a batch of input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -55,7 +56,8 @@ class Maker:
         model = model.for_matrices()
         if from_codes:
             self._predict, self._predict_proba = model.predict_codes, model.predict_proba_codes
-            self._reconstruct, self._transform = model.reconstruct_codes, lambda codes: codes
+            self._reconstruct = model.reconstruct_codes
+            self._transform: Callable[[Matrix], Matrix] = _unchanged
         else:
             self._predict, self._predict_proba = model.predict, model.predict_proba
             self._reconstruct, self._transform = model.reconstruct, model.transform
@@ -76,6 +78,10 @@ class Maker:
         if self._packs:
             return Output(keys, None, self._pack(values), [PACKED_COLUMN])
         return Output(keys, None, self._transform(values).astype(np.float32), self._names)
+
+
+def _unchanged(codes: Matrix) -> Matrix:
+    return codes
 
 
 def _column_names(model: StoredModel, product: Product) -> list[str]:
