@@ -154,6 +154,19 @@ def test_workers_that_lack_memory_are_reported_with_a_limit_that_is_enough(proje
     project.sweep(f"cluster={cluster.address}")
 
 
+def test_a_worker_that_dies_under_too_small_a_limit_is_reported(in_process):
+    in_process.worker_spec[0] = in_process.new_spec | {
+        "options": in_process.new_spec["options"] | {"memory_limit": "20MB"}
+    }
+    in_process.scale(1)
+    in_process.wait_for_workers(1, timeout=30)
+    with closing(connection.Connection(in_process.scheduler_address, print)) as cluster:
+        cluster.submit(time.sleep, 2)
+        in_process.scale(0)
+        with pytest.raises(ClusterError, match=r"died for lack of memory.*--memory-limit \d+MB"):
+            wait_for(lambda: cluster.slots() < 0, 30)
+
+
 def test_a_killed_driver_leaves_nothing_on_the_cluster(project, cluster):
     overrides = (*project.scripted(), "classifier.hold_at=0", f"cluster={cluster.address}")
     cluster.add_workers(1, code=project.folder)

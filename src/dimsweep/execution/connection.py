@@ -25,6 +25,7 @@ NO_WORKER_SECONDS = 120
 # A worker that is paused and idle for this long has nothing left to free.
 STALLED_SECONDS = 4
 COPIES_OF_THE_DATA = 4  # as it was read, and up to three while it is fitted
+SPARE_MEMORY = 1.5  # for a fit's own arrays, in the limit that is advised
 NOISY_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
@@ -38,6 +39,7 @@ class Connection:
         self._futures: dict[str, Future[Any]] = {}
         self._held: dict[str, int] = {}  # the bytes of each plugin's data
         self._idle_since: dict[str, float] = {}  # of each paused worker
+        self._workers: dict[str, Any] = {}  # as the scheduler last described them
         self._reported: set[str] = set()
         self._wanted: int | None = None
         self._slots, self._counted, self._staffed = 0, 0.0, monotonic()
@@ -133,18 +135,7 @@ class Connection:
             scheduler = self.client.scheduler
             workers = self.client.sync(scheduler.identity, callback_timeout=30)["workers"]
         self._slots = sum(w["nthreads"] for w in workers.values() if w["status"] == "running")
-        self._idle_since = {
-            address: self._idle_since.get(address, monotonic())
-            for address, about in workers.items()
-            if about["status"] == "paused" and not about["metrics"]["task_counts"].get("executing")
-        }
-        deadline = monotonic() - STALLED_SECONDS
-        stalled = [address for address, since in self._idle_since.items() if since < deadline]
-        if stalled and len(stalled) == len(workers):
-            shortage = self._shortage(workers[stalled[0]])
-            raise ClusterError(f"Every worker is paused {shortage} Then repeat the command.")
-        for address in stalled:
-            self._do_without(address, workers[address])
+        self._watch_memory(workers)
         if workers:
             self._staffed = monotonic()
         elif monotonic() > self._staffed + NO_WORKER_SECONDS and not self._starts_workers():
@@ -158,29 +149,55 @@ class Connection:
         with self._explaining_errors():
             return not self._is_local and bool(self.client.get_metadata("cluster-manager-info", {}))
 
-    def _do_without(self, address: str, about: dict[str, Any]) -> None:
-        if address not in self._reported:
+    def _watch_memory(self, workers: dict[str, Any]) -> None:
+        paused = {at: about for at, about in workers.items() if about["status"] == "paused"}
+        self._idle_since = {
+            address: self._idle_since.get(address, monotonic())
+            for address, about in paused.items()
+            if not about["metrics"]["task_counts"].get("executing")
+        }
+        deadline = monotonic() - STALLED_SECONDS
+        stalled = [address for address, since in self._idle_since.items() if since < deadline]
+        if stalled and len(stalled) == len(workers):
+            shortage = self._shortage(workers[stalled[0]])
+            raise ClusterError(f"Every worker is paused {shortage} Then repeat the command.")
+        gone = [about for address, about in self._workers.items() if address not in workers]
+        # Workers that cannot even hold the libraries and the data would die for every trial.
+        known = [*gone, *workers.values()]
+        if gone and self._futures and all(0 < w["memory_limit"] < self._least(w) for w in known):
+            raise ClusterError(f"A worker died {self._shortage(gone[0])} Then repeat the command.")
+        self._workers = workers
+        for address in paused.keys() - self._reported:
             self._reported.add(address)
-            self._note(f"The worker at {address} is paused {self._shortage(about)}")
-        with self._explaining_errors():  # Dask would leave its tasks waiting there for good
-            keys = self.client.processing().get(address, ())
-            self.client.cancel([future for key in keys if (future := self._futures.get(key))])
+            self._note(f"The worker at {address} is paused {self._shortage(paused[address])}")
+        for address in stalled:
+            with self._explaining_errors():  # Dask would leave its tasks waiting there for good
+                keys = self.client.processing().get(address, ())
+                self.client.cancel([future for key in keys if (future := self._futures.get(key))])
+
+    def _least(self, about: dict[str, Any]) -> float:
+        """About the smallest limit in bytes under which this worker would not be paused."""
+        # A worker may have stopped before it imported the libraries, which this process has.
+        data = sum(self._held.values())
+        libraries = psutil.Process().memory_info().rss - data
+        used = libraries + COPIES_OF_THE_DATA * data * about["nthreads"]
+        return float(used / (dask.config.get("distributed.worker.memory.pause") or 1))
 
     def _shortage(self, about: dict[str, Any]) -> str:
-        used, limit = about["metrics"]["memory"], about["memory_limit"]
-        # A worker may have paused before it imported the libraries, which this process has.
-        libraries = max(used, psutil.Process().memory_info().rss) - sum(self._held.values())
-        fitting = COPIES_OF_THE_DATA * sum(self._held.values()) * about["nthreads"]
-        pause = dask.config.get("distributed.worker.memory.pause") or 1
-        needed = 100 * ceil(1.25 * max(libraries + fitting, used) / pause / 1e8)
+        needed = 100 * ceil(SPARE_MEMORY * max(self._least(about), about["memory_limit"]) / 1e8)
         return (
-            f"for lack of memory: it holds {used / 1e6:,.0f} MB, and its limit is "
-            f"{limit / 1e6:,.0f} MB. Start it with --memory-limit {needed}MB or more."
+            f"for lack of memory: it was last seen with {_used(about) / 1e6:,.0f} MB, and its "
+            f"limit is {about['memory_limit'] / 1e6:,.0f} MB. Start it with --memory-limit "
+            f"{needed}MB or more."
         )
 
     def close(self) -> None:
         with suppress(Exception):
             self._stack.close()
+
+
+def _used(about: dict[str, Any]) -> int:
+    return int(about["metrics"]["memory"])
 
 
 def _connect(target: Any) -> Client:

@@ -1,6 +1,7 @@
 """What runs inside a Dask scheduler that outlives the command which uses it."""
 
 import asyncio
+from contextlib import suppress
 from math import ceil
 from typing import Any
 
@@ -42,9 +43,14 @@ class Steward(SchedulerPlugin):
                 queues.release(name)
         for name in scheduler.worker_plugins:
             if name.startswith(prefix_of(client)):
-                chore = asyncio.create_task(scheduler.unregister_worker_plugin(None, name))
+                chore = asyncio.create_task(_unregister(scheduler, name))
                 self._chores.add(chore)  # the event loop alone would not keep it alive
                 chore.add_done_callback(self._chores.discard)
+
+
+async def _unregister(scheduler: Any, plugin: str) -> None:
+    with suppress(OSError):  # a worker that has died holds nothing
+        await scheduler.unregister_worker_plugin(None, plugin)
 
 
 def record_want(steward: str, client: str, jobs: int, dask_scheduler: Any) -> None:
