@@ -38,13 +38,16 @@ def best_run(project):
 
 
 def logged(project):
-    return pd.read_parquet(project.artifacts(best_run(project)) / "predictions.parquet")
+    """The stored model's own predictions. Those of validation rows are by the folds' models."""
+    table = pd.read_parquet(project.artifacts(best_run(project)) / "predictions.parquet")
+    return table[table.split == "test"]
 
 
 def test_every_way_of_naming_a_model_gives_the_logged_predictions(project, wine):
     wine.drop(columns="target").iloc[:, ::-1].to_csv("new.csv", index=False, sep=";")
     run, expected = best_run(project).info.run_id, logged(project)
     folder = project.model_folder(best_run(project))
+    assert len(expected) > 20
     for name in ("best", run, run[:8], f"runs:/{run}/model", "models:/wine@champion", folder):
         project.run("predict", name, "new.csv", "--output", "labels.parquet")
         found = pd.read_parquet("labels.parquet").set_index("row").predicted

@@ -103,7 +103,8 @@ def _on_dask(
     from dimsweep.execution.connection import Connection
 
     where = min(where, len(parts)) if isinstance(where, int) else where
-    waiting, running = deque((part, 1) for part in parts), {}
+    waiting = deque((part, 1) for part in parts)  # each with the number of its attempt
+    running: dict[Any, tuple[Part, int]] = {}
     ended: SimpleQueue[Any] = SimpleQueue()
     with closing(Connection(where, note)) as cluster:
         cluster.want(len(parts))

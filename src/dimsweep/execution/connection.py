@@ -132,7 +132,7 @@ class Connection:
     def count(self) -> None:
         """Asks the scheduler about its workers now."""
         with self._explaining_errors():
-            scheduler = self.client.scheduler
+            scheduler: Any = self.client.scheduler
             workers = self.client.sync(scheduler.identity, callback_timeout=30)["workers"]
         self._slots = sum(w["nthreads"] for w in workers.values() if w["status"] == "running")
         self._watch_memory(workers)
