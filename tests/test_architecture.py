@@ -26,7 +26,7 @@ LAYERS = [
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 ONLY_IN = {
-    "hydra": {"config", "sweep"},
+    "hydra": {"config"},
     "mlflow": {"tracking", "sweep", "models"},
     "optuna": {"sweep", "report"},
     "dask": {"execution"},

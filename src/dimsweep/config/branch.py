@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf, flag_override, nodes, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException, ValidationError
 
 from dimsweep.config.domains import Choices, Domain
+from dimsweep.config.internals import child_node, unresolved_value
 from dimsweep.config.overrides import Override
 from dimsweep.config.schema import declaration
 from dimsweep.errors import InputError, one_line
@@ -78,13 +79,12 @@ class Branch:
         for part in key.split("."):
             if not isinstance(found, DictConfig):
                 return None
-            found = found._get_node(part, validate_access=False)
+            found = child_node(found, part)
         return found
 
     def target(self, key: str) -> str:
         """`reducer.k` for its aliases, such as `reducer.width`; otherwise the key itself."""
-        node = self.node(key)
-        is_alias = isinstance(node, nodes.ValueNode) and node._value() == CODE_SIZE_ALIAS
+        is_alias = unresolved_value(self.node(key)) == CODE_SIZE_ALIAS
         return re.sub(r"[^.]+$", "k", key) if is_alias else key
 
     def apply(self, override: Override) -> None:
@@ -134,9 +134,9 @@ class Branch:
 
     def _delete(self, key: str) -> None:
         parent, _, leaf = key.rpartition(".")
-        if parent not in ("reducer", "classifier") and self.node(key)._get_parent()._is_typed():
-            raise InputError(f"~{key}: this setting cannot be removed; give it a value.")
         container = self.node(parent) if parent else self.config
+        if parent not in ("reducer", "classifier") and OmegaConf.get_type(container) is not dict:
+            raise InputError(f"~{key}: this setting cannot be removed; give it a value.")
         with open_dict(container):
             del container[leaf]
 

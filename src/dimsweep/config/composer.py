@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
 from hydra.core.object_type import ObjectType
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
+from dimsweep.config.internals import config_loader
 from dimsweep.config.schema import register_schemas
 from dimsweep.errors import InputError
 
@@ -34,14 +33,16 @@ class Composer:
             if not Path(path).is_dir():
                 raise InputError(f"The config folder {path} does not exist.")
         self.folders = [*(Path(path).resolve() for path in config_dirs), *search_folders("conf")]
-        search_path = create_config_search_path(None)
-        for folder in reversed(self.folders):
-            search_path.prepend("dimsweep", f"file://{folder}")
-        self._loader = ConfigLoaderImpl(search_path)
+        self._loader = config_loader(self.folders)
+        self._options: dict[str, list[str]] = {}
         self._name = config_name
 
     def options(self, group: str) -> list[str]:
-        return self._loader.get_group_options(group, ObjectType.CONFIG)
+        if "." in group:  # a setting, and asking Hydra is slow
+            return []
+        if group not in self._options:
+            self._options[group] = self._loader.get_group_options(group, ObjectType.CONFIG)
+        return self._options[group]
 
     def groups(self) -> list[str]:
         return sorted(set(self._loader.list_groups("")) - {"hydra", "schema", "__pycache__"})

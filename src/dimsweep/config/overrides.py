@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from dimsweep.config.domains import Choices, Domain, Interval, Steps
+from dimsweep.config.internals import unconverted_value
 from dimsweep.errors import InputError, one_line
 
 MAX_GRID = 100_000
@@ -56,7 +57,7 @@ class Override:
             if numeric or self.value.startswith(("[", "{")):
                 raise InputError(f"Cannot read {self.text}: {one_line(error)}.") from None
             return Choices([self.value])  # a name or path with characters that Hydra has no use for
-        value: Any = parsed._value
+        value: Any = unconverted_value(parsed)
         log = "log" in getattr(value, "tags", ())
         ends = (getattr(value, name, 0) for name in ("start", "stop", "end", "step"))
         if not all(abs(end) < math.inf for end in ends):  # Hydra takes inf and nan for numbers

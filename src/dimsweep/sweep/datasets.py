@@ -5,8 +5,7 @@ from dataclasses import fields
 from functools import cache
 from typing import Any
 
-from hydra.utils import get_object
-
+from dimsweep.config.targets import imported
 from dimsweep.data.arrays import from_arrays
 from dimsweep.data.dataset import Source
 from dimsweep.data.splits.partition import Partition, partition_rows
@@ -42,7 +41,7 @@ class Datasets:
         key = digest(config)
         if key not in self._sources:
             target = config.pop("_target_")
-            load = self._given or get_object(target)
+            load = self._given or imported(target, "the data loader")
             if load is from_arrays:
                 raise InputError("data=arrays is for dimsweep.run_sweep. Use data=file for files.")
             try:

@@ -8,10 +8,9 @@ from inspect import signature
 from itertools import product
 from typing import Any
 
-from hydra.errors import HydraException
-from hydra.utils import get_object, instantiate
 from sklearn.base import is_regressor
 
+from dimsweep.config.targets import imported, instantiated
 from dimsweep.digest import digest
 from dimsweep.errors import InputError, one_line, suggestion
 from dimsweep.estimator import Shape
@@ -121,11 +120,7 @@ def unchecked(group: str, config: dict[str, Any], seed: int, classes: list[Any])
 def _construct(group: str, target: str | None, arguments: dict[str, Any]) -> Any:
     if target is None:
         raise InputError(f"The {group}'s YAML file needs a _target_: the estimator's class.")
-    try:
-        kind = get_object(target)
-    except (ImportError, ValueError) as error:
-        cause = one_line(error.__cause__ or error)
-        raise InputError(f"Cannot import the {group} {target}: {cause}.") from None
+    kind = imported(target, f"the {group}")
     accepted, arguments = _parameters(kind), dict(arguments)
     if "width" not in accepted and arguments.keys() >= {"k", "width"}:  # another name for k
         del arguments["width"]
@@ -138,13 +133,12 @@ def _construct(group: str, target: str | None, arguments: dict[str, Any]) -> Any
                 f"Nothing in {target} takes {group}.k. In its YAML file, pass it to "
                 f"the setting that gives the code size, as in 'n_clusters: ${{{group}.k}}'."
             )
+    if target_modules(arguments):
+        return instantiated({"_target_": kind, **arguments}, f"the {group}")
     try:
-        if target_modules(arguments):
-            return instantiate({"_target_": kind, **arguments}, _convert_="all")
         return kind(**arguments)
-    except (HydraException, TypeError) as error:
-        cause = one_line(error.__cause__ or error)
-        raise InputError(f"Cannot build the {group}: {cause}.") from None
+    except TypeError as error:
+        raise InputError(f"Cannot build the {group}: {one_line(error)}.") from None
 
 
 @cache

@@ -6,11 +6,10 @@ from inspect import signature
 from typing import Any
 
 import optuna
-from hydra.errors import HydraException
-from hydra.utils import instantiate
 from optuna.trial import TrialState
 
 from dimsweep.config.overrides import MAX_GRID
+from dimsweep.config.targets import instantiated
 from dimsweep.digest import digest
 from dimsweep.errors import InputError, one_line, suggestion
 from dimsweep.settings.sweep import Search
@@ -44,10 +43,12 @@ def optuna_part(kind: str, choice: Any, **offered: Any) -> Any:
         with warnings.catch_warnings(
             action="ignore", category=optuna.exceptions.ExperimentalWarning
         ):
-            make = instantiate(config, _partial_=True, _convert_="all")
+            make = instantiated(config, f"search.{kind}", partly=True)
             accepted = signature(make).parameters.keys() - make.keywords.keys()
             part = make(**{key: value for key, value in offered.items() if key in accepted})
-    except (HydraException, ImportError, TypeError, ValueError) as error:
+    except InputError:
+        raise
+    except (ImportError, TypeError, ValueError) as error:
         raise InputError(
             f"Cannot build search.{kind}: {one_line(error.__cause__ or error)}"
         ) from None
