@@ -164,7 +164,7 @@ def _reading(section: Section, plot: Plot) -> str:
     hints = []
     if plot.level and plot.level.band:
         hints.append(
-            f"A code that reaches the grey band is as good, within {section.ranking.tolerance:g}."
+            f"A code that reaches the grey band loses at most {section.ranking.tolerance:g}."
         )
     if plot.spot and plot.spot.interval:
         hints.append("The bar through the ring is that score's 95% interval.")

@@ -162,7 +162,8 @@ def confusion(section: Section, palette: Palette) -> Iterator[Exhibit]:
     verdict = f"{name_of(row)} gets {counts.trace():,} of {counts.sum():,} right"
     if mistakes:
         verdict += f"; its commonest mistake is {next(iter(mistakes))} ({wrong.max():,})"
-    caption = f"Counts over {held_out.origin}: {verdict}."
+    moment = ", before its refit" if row.refitted else ""
+    caption = f"Counts over {held_out.origin}{moment}: {verdict}."
     if len(classes) <= MAX_MATRIX:
         alt = f"A confusion matrix of {len(classes)} classes: {verdict}."
         yield Exhibit(

@@ -40,6 +40,8 @@ def method(section: Section) -> list[str]:
         lines.append(f"A further {counted(rows, 'test row')} took no part in any fit or choice.")
     elif recommended(section):
         lines.append("There are no test rows, so the expected score is corrected for the search.")
+    if len(best.runs) > 1:
+        lines.append(f"Each score is the mean of {len(best.runs):,} runs, over seeds or splits.")
     if "val_groups" in details:
         lines.append("Rows of one group, and equal rows, stay on one side of every split.")
     if meaning := MEANINGS.get(section.ranking.score):
