@@ -129,7 +129,7 @@ class FindResult:
                 zip(*map(cells, shown), strict=True), columns=[each.title for each in shown]
             )
             parts.append(frame.to_html(index=False, border=0))
-            notes = escape(" ".join([table.caption, *table.notes]))
-            parts.append(f"<p><small>{notes}</small></p>")
+            notes = "<br>".join(escape(note) for note in (table.caption, *table.notes) if note)
+            parts.append(f"<p><small>{notes.replace('   ', '&emsp;')}</small></p>")
         # These classes keep a name such as $x$ from being typeset.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
