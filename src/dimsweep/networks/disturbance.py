@@ -18,7 +18,7 @@ from dimsweep.networks.stack import Stack
 
 DRAWS = 1 << 16
 LONGEST_CUT = 1.5  # times the code's width, so that some rows keep their whole code
-CUT_SHIFT = 2  # makes the shortest cuts rarer, since their large losses would drown the others
+CUT_SHIFT = 4  # makes the shortest cuts rarer, since their large losses would drown the others
 
 
 def is_disturbed(learners: Sequence[Learner]) -> bool:

@@ -62,6 +62,7 @@ class OrderedSettings(NetworkSettings):
     hidden: Sequence[int] | None = setting(None, f"{HIDDEN}; null: one layer that suits the width")  # type: ignore[assignment]
     activation: str = setting("elu", ACTIVATION)
     loss: str = setting("auto", "mse, mae or bce; auto: bce under a sigmoid output, else mse")
+    noise: float | None = setting(None, "Gaussian, on the input; null: some on images, else none")  # type: ignore[assignment]
     lr: float = setting(0.003, LR)
 
 

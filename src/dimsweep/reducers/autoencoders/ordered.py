@@ -15,6 +15,7 @@ from dimsweep.settings.networks import OrderedSettings
 USUAL_K = 32
 USUAL_WIDTH = 64
 USUAL_HIDDEN = 256
+IMAGE_NOISE = 0.7  # standard deviations
 LEAST_ROWS = 9_000  # with fewer, trials have folds, and so would train it six times
 LEAST_ROWS_PER_FEATURE = 5
 MOST_SPARSE_FEATURES = 2_000
@@ -49,6 +50,9 @@ class OrderedAutoencoder(OrderedSettings, NetworkReducer):
         if self.loss == "auto":
             bounded = self._units(images=bool(shape.image_shape))["output"] == "sigmoid"
             chosen["loss"] = "bce" if bounded else "mse"
+        # Noise costs little only where there are many more pixels than the code has numbers.
+        suited = round(IMAGE_NOISE * (1 - width / shape.features), 1) if shape.image_shape else 0.0
+        chosen["noise"] = suited if self.noise is None else self.noise
         return NetworkReducer.settle(replace(self, **chosen), shape) | chosen
 
     def nest(self) -> str:
