@@ -1,15 +1,20 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import Normalizer
 
 from dimsweep.classifiers.logistic import Logistic
+from dimsweep.inference.foreign import ForeignCoder, ForeignPredictor
 from dimsweep.inference.front import Front
 from dimsweep.inference.inputs import Preparation, Schema
 from dimsweep.inference.linear import ColumnChoice, Identity, Scaling
 from dimsweep.inference.model import Model
+from dimsweep.inference.neighbours import Neighbours
 from dimsweep.inference.pyfunc import Pyfunc
 from dimsweep.inference.step import load_step, save_step
 from dimsweep.reducers.linear.pca import PCA
@@ -96,3 +101,22 @@ def test_what_cannot_be_its_codes_is_refused():
         model.predict_codes(model.pack(X))
     with pytest.raises(ValueError, match="tuned on labels"):
         replace(model, tuned_encoder=pca(4)).reconstruct_codes(model.transform(X))
+
+
+@pytest.mark.parametrize(
+    ("reducer", "classifier"),
+    [
+        (Identity(), Neighbours(X, Y, 3, "uniform")),
+        (Identity(), ForeignPredictor(SimpleNamespace(estimator=GaussianNB().fit(X, Y)))),
+        (
+            ForeignCoder(SimpleNamespace(estimator=Normalizer().fit(X))),
+            Neighbours(X, Y, 3, "uniform"),
+        ),
+    ],
+)
+def test_steps_that_need_dense_rows_get_them_from_unscaled_sparse_input(reducer, classifier):
+    model = Model(front(offset=np.zeros(6)), reducer, Identity(), classifier, ["no", "yes"])
+    rows = sparse.csr_array(X)
+    np.testing.assert_array_equal(model.predict(rows), model.predict(X))
+    np.testing.assert_array_equal(model.predict_proba(rows), model.predict_proba(X))
+    np.testing.assert_array_equal(model.predict_codes(model.transform(rows)), model.predict(X))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .blocks import Array, Matrix, in_blocks
+from .blocks import Array, Matrix, dense, in_blocks
 from .inputs import Preparation, Schema
 from .linear import Scaling
 from .profile import UnlikeTrainingWarning
@@ -39,8 +39,13 @@ class Front(Step):
         if doubt := self.doubts(matrix):
             message = f"The input is unlike the model's training rows: {doubt}."
             warnings.warn(message, UnlikeTrainingWarning, stacklevel=3)
+
+        def encode(block: Matrix) -> Array:
+            scaled = self.scale(block)
+            return reducer.encode(scaled if reducer.takes_sparse else dense(scaled))
+
         codes: Array = in_blocks(
-            lambda block: reducer.encode(self.scale(block)),
+            encode,
             matrix,
             self.preparation.width,
             threads=reducer.thread_safe,

@@ -6,7 +6,7 @@ All take sparse rows.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -137,6 +137,8 @@ class Truncation(SparseCoder):
 
 @dataclass(frozen=True, eq=False)
 class LinearSoftmax(Predictor):
+    takes_sparse: ClassVar[bool] = True
+
     weights: Array  # (classes, k) float64
     intercept: Array  # (classes,) float64
 

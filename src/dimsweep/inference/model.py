@@ -1,5 +1,6 @@
 """A whole pipeline: raw input in, the user's own labels out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -152,7 +153,7 @@ class Model(Step):
         # Rounding again undoes the little that float32 lost.
         return self._rounded(numbers)
 
-    def _on_chosen_features(self, function: Any, values: Matrix) -> Array:
+    def _on_chosen_features(self, function: Callable[[Array], Any], values: Matrix) -> Array:
         """Apply a function of whole rows, which treats each feature alone, to the chosen ones."""
         assert isinstance(self.reducer, ColumnChoice)
         columns, width = self.reducer.columns, self.front.preparation.width
@@ -165,13 +166,24 @@ class Model(Step):
         return in_blocks(apply, values, width)
 
     def _labels(self, numbers: Matrix) -> Array:
-        return np.asarray(np.array(self.classes)[self.classifier.predict(numbers)])
+        chosen = self._as_classifier_reads(self.classifier.predict, numbers)
+        return np.asarray(np.array(self.classes)[chosen])
 
     def _probabilities(self, numbers: Matrix) -> Array:
-        probabilities = self.classifier.probabilities(numbers)
-        if probabilities is None:
-            raise ValueError("this model's classifier gives no probabilities; logistic and knn do")
-        return probabilities
+        def of_block(block: Matrix) -> Array:
+            if (probabilities := self.classifier.probabilities(block)) is None:
+                raise ValueError(
+                    "this model's classifier gives no probabilities; logistic and knn do"
+                )
+            return probabilities
+
+        return self._as_classifier_reads(of_block, numbers)
+
+    def _as_classifier_reads(self, function: Callable[[Matrix], Array], numbers: Matrix) -> Array:
+        """Apply `function`, to a dense block at a time if the classifier takes no sparse rows."""
+        if self.classifier.takes_sparse or not is_sparse(numbers):
+            return function(numbers)
+        return in_blocks(lambda block: function(dense(block)), numbers, self.k, threads=False)
 
     def _rebuilt(self, codes: Matrix) -> Array:
         rows = self.front.decode(codes, self.reducer)

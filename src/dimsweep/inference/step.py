@@ -50,6 +50,8 @@ class Coder(Step):
 class Predictor(Step):
     """A fitted classifier. Classes are numbered from 0."""
 
+    takes_sparse: ClassVar[bool] = False
+
     def predict(self, codes: Array) -> Array:
         """(rows, k) -> (rows,) class numbers."""
         raise NotImplementedError
