@@ -81,3 +81,20 @@ def test_one_column_in_other_units_is_named(birds):
         matrix = front.schema.to_matrix(birds.assign(**{column: values}))
         assert front.doubts(matrix).startswith(f"column {column} ")
     assert front.doubts(front.schema.to_matrix(pd.DataFrame(birds[:1]).assign(beak=None))) is None
+
+
+def test_a_column_that_throws_the_scale_of_whole_rows_is_named():
+    X = np.random.default_rng(0).normal(50, 10, (200, 8))
+    front = front_of(X, np.arange(200) % 2)
+    assert front.doubts(X * np.where(np.arange(8) == 3, 1000, 1)).startswith("column 3 ")
+
+
+def test_many_rows_that_lie_wholly_beside_the_training_range_are_doubted():
+    X = np.random.default_rng(0).normal(50, 10, (200, 8))
+    front = front_of(X, np.arange(200) % 2)
+    assert "outside their range" in front.doubts(-X)
+    assert front.doubts(X + 20) is None
+
+
+def test_inverted_pixels_are_doubted():
+    assert front_of(PIXELS, Y).doubts(255 - PIXELS)

@@ -71,7 +71,9 @@ def test_a_table_sorted_by_whole_numbers_needs_a_setting(step):
     assert from_arrays(table.to_numpy(), y, drop=[3]).features.shape == (60, 3)
 
 
-@pytest.mark.parametrize(("name", "spell"), [("molecule", "m{}".format), ("subject", int)])
+@pytest.mark.parametrize(
+    ("name", "spell"), [("molecule", "m{}".format), ("mouse", int), ("subject", int)]
+)
 def test_a_subject_needs_a_setting(name, spell):
     subject = np.arange(120) // 4
     table, y = noise(120).assign(**{name: [*map(spell, subject)]}), subject % 2

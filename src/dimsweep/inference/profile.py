@@ -56,11 +56,16 @@ class Profile(Step):
         rows = np.array(dense(rows), dtype=np.float64)
         rows[np.isinf(rows)] = np.nan
         numbers = rows[:, ~np.isnan(self.low)]
+        far = self._far_columns(rows)
+        # One column can also throw the scale of whole rows, and its name is then more use.
+        lone = self._far_column(rows, far, name_of) if len(far) == 1 else None
         return (
             self._mostly_missing(rows)
+            or lone
             or self._other_scale(numbers)
             or self._fractions(numbers)
-            or self._odd_column(rows, name_of)
+            or self._far_column(rows, far, name_of)
+            or self._unknown_column(rows, name_of)
             or self._mostly_outside(rows)
         )
 
@@ -94,19 +99,24 @@ class Profile(Step):
             return None
         return f"its values are fractions up to 1, where training had whole numbers up to {high:g}"
 
-    def _odd_column(self, rows: Array, name_of: Callable[[int], str]) -> str | None:
-        many = len(rows) >= MANY_ROWS
-        odd = self.outside(rows, ABSURD).mean(axis=0) >= 0.1
-        if many:
-            odd |= self.outside(rows, FAR).mean(axis=0) >= 0.9
-        if len(far := np.flatnonzero(odd)):
-            first = int(far[0])
-            found = _span(np.nanmin(rows[:, first]), np.nanmax(rows[:, first]))
-            return (
-                f"column {name_of(first)} holds {found}, "
-                f"where it held {_span(self.low[first], self.high[first])} in training"
-            )
-        if not many:
+    def _far_columns(self, rows: Array) -> Array:
+        far = self.outside(rows, ABSURD).mean(axis=0) >= 0.1
+        if len(rows) >= MANY_ROWS:
+            far |= self.outside(rows, FAR).mean(axis=0) >= 0.9
+        return np.flatnonzero(far)
+
+    def _far_column(self, rows: Array, far: Array, name_of: Callable[[int], str]) -> str | None:
+        if not len(far):
+            return None
+        first = int(far[0])
+        found = _span(np.nanmin(rows[:, first]), np.nanmax(rows[:, first]))
+        return (
+            f"column {name_of(first)} holds {found}, "
+            f"where it held {_span(self.low[first], self.high[first])} in training"
+        )
+
+    def _unknown_column(self, rows: Array, name_of: Callable[[int], str]) -> str | None:
+        if len(rows) < MANY_ROWS:
             return None
         if len(empty := np.flatnonzero(np.isnan(rows).all(axis=0) & self.complete)):
             return f"column {name_of(int(empty[0]))} is empty, where it had no gap in training"
@@ -116,10 +126,14 @@ class Profile(Step):
 
     def _mostly_outside(self, rows: Array) -> str | None:
         varying = np.count_nonzero(self.high > self.low)
-        outside = self.outside(rows, 2).sum() / len(rows)
-        if varying < 4 or outside <= varying / 2:
+        if varying < 4:
             return None
-        return f"{outside / varying:.0%} of its values lie far outside their range in training"
+        # Among many rows, a smaller distance counts if nearly every value lies beyond it.
+        limits = {2: 0.5, 0.5: 0.9} if len(rows) >= MANY_ROWS else {2: 0.5}
+        for ranges, most in limits.items():
+            if (share := self.outside(rows, ranges).sum() / len(rows) / varying) > most:
+                return f"{share:.0%} of its values lie far outside their range in training"
+        return None
 
     def outside(self, rows: Array, ranges: float) -> Array:
         """Which cells lie this many ranges away. A constant column has no range, and no weight."""

@@ -17,7 +17,8 @@ from dimsweep.inference.cells import MISSING_MARKS, distinct_texts
 from dimsweep.wording import counted
 
 SUBJECT_NAME = re.compile(
-    r"(?i)(subj(ect)?|patient|participant|person|speaker|donor|animal)[\W_]?(id|no|nr|number|#)?"
+    r"(?i)(subj(ect)?|patient|participant|volunteer|individual|person|speaker|writer|donor|animal"
+    r"|mouse|rat|specimen|molecule)[\W_]?(id|no|nr|number|#)?"
 )
 MANY = 10
 SEARCHED_ROWS = 50_000  # for a subject inside an ID
