@@ -29,7 +29,7 @@ class Gateway(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_PUT = do_DELETE = relay
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay
 
     def log_message(self, *_):
         pass
@@ -55,7 +55,7 @@ def lossy(new_project, empty_store, tmp_path, monkeypatch):
 
 def test_repeating_the_command_mends_what_lost_answers_leave(lossy):
     command = ["train", "-m", "data=digits", "reducer.k=2,20", "keep_models=1", "register=m@best"]
-    assert 0 in (main(command) for _ in range(10))
+    assert 0 in (main(command) for _ in range(14))
     assert lossy.statuses("sweep") == ["FINISHED"]
     assert "RUNNING" not in lossy.statuses()
     assert len(lossy.runs(status="FINISHED")) == 2

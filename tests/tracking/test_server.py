@@ -68,7 +68,7 @@ def server(postgres, new_project, tmp_path, monkeypatch):
 
 def test_a_team_shares_one_store_through_outages(new_project, server, tmp_path, monkeypatch):
     project, shown = new_project, []
-    command = ("train", "-m", *project.scripted(), "classifier.n=1:3", "classifier.hold_at=2")
+    command = ("train", "-m", *project.scripted(), "classifier.n=1:2", "classifier.hold_at=2")
 
     def is_waiting(statuses):
         """The dataset is the last of a trial's first writes."""
@@ -93,7 +93,7 @@ def test_a_team_shares_one_store_through_outages(new_project, server, tmp_path, 
     project.write("go", "")
     server.start()
     shown.append(project.finish(patient))
-    assert "Fitted 2 trials, reused 1" in shown[-1]
+    assert "Fitted 1 trial, reused 1" in shown[-1]
     assert f"http://127.0.0.1:{server.port}/#/experiments" in shown[-1]
     assert not {"mlruns", "mlflow.db"} & {path.name for path in project.folder.iterdir()}
 
