@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dimsweep.models import load_model
 
 __all__ = ["FindResult", "find", "load_model", "run_sweep"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # MLflow reads this once, on import, so it cannot wait. A choice that the user has made wins.
 if not {"MLFLOW_DISABLE_TELEMETRY", "DO_NOT_TRACK"} & os.environ.keys():
