@@ -167,7 +167,7 @@ def test_mistakes_are_named(new_project, arguments, message):
 
 def test_the_sizes_stay_within_their_limit_and_narrow_a_bracket():
     assert ladder(9) == [1, 2, 4, 8, 9]
-    assert ladder(783) == [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
-    assert between(32, 64) == [38, 45, 54]
-    assert between(2, 4) == [3]
-    assert between(45, 54) == between(3, 4) == []
+    assert ladder(783) == [1, 2, 4, 8, 16, 32, 64, 128, 256]
+    assert between(32, 64, is_shown=False) == between(32, 64, is_shown=True) == 45
+    assert between(45, 64, is_shown=True) == 54
+    assert between(45, 64, is_shown=False) is between(3, 4, is_shown=True) is None

@@ -60,6 +60,8 @@ def run(arguments: list[str] | None = None) -> NoReturn:
     """The process's entry point."""
     # Idle BLAS threads should sleep, and not spin on the core that logging needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    # On a busy machine, torch's threads would spin for one that is waiting for a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.warnoptions:

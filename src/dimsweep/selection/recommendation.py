@@ -50,6 +50,7 @@ class Recommendation:
     reference: Pick  # what a code must be as good as
     tolerance: float
     estimates: dict[Row, Estimate]  # of the rows that were judged
+    losses: dict[Row, Loss]
     # All that follows is empty if no setting does better than guessing.
     as_good: frozenset[Row] = frozenset()
     smallest: Pick | None = None  # the reference itself, if nothing smaller is as good
@@ -91,7 +92,7 @@ def recommend(board: Board, ranking: Ranking, estimate: Estimates) -> Recommenda
     is_old_rule = ranking.rule == "shown"
     tried = len(board.ranked)
     if not is_old_rule and not beats_guessing([*estimates.values()], tried, folded=best.is_folded):
-        return Recommendation(best, reference, ranking.tolerance, estimates)
+        return Recommendation(best, reference, ranking.tolerance, estimates, judge.losses)
 
     codes = [row for row in judge.contenders if row.is_code]
     by_kind, trades = {}, {}
@@ -120,6 +121,7 @@ def recommend(board: Board, ranking: Ranking, estimate: Estimates) -> Recommenda
         reference,
         ranking.tolerance,
         estimates,
+        judge.losses,
         frozenset(filter(judge.is_as_good, estimates)),
         smallest,
         by_kind,

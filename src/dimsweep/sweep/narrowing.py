@@ -15,7 +15,7 @@ FEWER_BITS = (8, 4, 2, 1)
 
 
 def closer_sizes(planner: Planner, visited: dict[str, Setting], summary: Summary) -> list[Setting]:
-    """For each curve of score against k, sizes between the two that bracket its answer."""
+    """For each curve of score against k, a size between the two that bracket its answer."""
     settings: list[Setting] = []
     for answer in _answers(summary):
         curves: dict[str, list[Row]] = {}
@@ -37,12 +37,15 @@ def closer_sizes(planner: Planner, visited: dict[str, Setting], summary: Summary
 def _sizes_to_try(rows: list[Row], answer: Recommendation, limit: int) -> list[int]:
     """`rows` are one curve, smallest first. Only sizes that could change the answer count."""
     enough = next((int(row.k) for row in rows if row in answer.as_good), None)
-    too_small = max((int(row.k) for row in rows if enough is None or row.k < enough), default=0)
-    if not too_small:
+    smaller = [row for row in rows if enough is None or row.k < enough]
+    if not smaller:
         return []
-    sizes = between(too_small, enough or limit)
-    if enough is None and too_small < limit:
-        sizes = [*sizes[1::2], limit]
+    too_small, is_shown = int(smaller[-1].k), answer.losses[smaller[-1]].lower > 0
+    if enough is None:
+        sizes = [min(2 * too_small, limit)] if too_small < limit else []
+    else:
+        middle = between(too_small, enough, is_shown=is_shown)
+        sizes = [middle] if middle else []
     rival = answer.by_kind.get(rows[0].kind)
     return [k for k in sizes if not rival or k < rival.row.k]
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from dimsweep.sweep.search import Proposer
 
 
-NARROWING_ROUNDS = 2  # the first may have to climb to sizes that the ladder left out
+NARROWING_ROUNDS = 6  # to climb to sizes that the ladder left out, and then to halve a bracket
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""The code sizes that `reducer.k=auto` tries: doublings first, then some between two of them."""
+"""The code sizes that `reducer.k=auto` tries: doublings first, then halves of a bracket."""
 
-SIZES_BETWEEN = 3  # between two doublings, they leave steps of a fifth
-CLOSE_ENOUGH = 1.25
 CHEAP_SIZE = 64
+# The widest ratio of a bracket's ends that is left as it is. Where the rows cannot show that the
+# smaller end is worse, every further size would only be another chance for luck to pick one.
+SETTLED_IF_SHOWN, SETTLED_IF_UNSURE = 1.15, 1.7
 
 
 def ladder(limit: int) -> list[int]:
@@ -11,14 +12,15 @@ def ladder(limit: int) -> list[int]:
     if limit <= CHEAP_SIZE:
         return sorted({*doublings, limit}) if limit else []
     # The widest cost the most and save the least, so they wait until nothing smaller will do.
-    return [size for size in doublings if size <= max(CHEAP_SIZE, 2 * limit // 3)]
+    return [size for size in doublings if size <= max(CHEAP_SIZE, limit // 2)]
 
 
-def between(too_small: int, enough: int) -> list[int]:
-    """Sizes that narrow a bracket, evenly spaced in their logarithm. Empty once it is narrow."""
-    ratio = enough / too_small
-    if ratio <= CLOSE_ENOUGH and too_small >= 8:
-        return []
-    steps = range(1, SIZES_BETWEEN + 1)
-    sizes = {round(too_small * ratio ** (step / (SIZES_BETWEEN + 1))) for step in steps}
-    return sorted(sizes - {too_small, enough})
+def between(too_small: int, enough: int, *, is_shown: bool) -> int | None:
+    """The size that halves a bracket in its logarithm, or None once the bracket is narrow.
+
+    `is_shown` says whether the smaller end is shown to be worse.
+    """
+    if enough / too_small <= (SETTLED_IF_SHOWN if is_shown else SETTLED_IF_UNSURE):
+        return None
+    middle = round((too_small * enough) ** 0.5)
+    return middle if too_small < middle < enough else None
