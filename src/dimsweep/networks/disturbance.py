@@ -86,8 +86,8 @@ def _cuts(learner: Learner, random: np.random.Generator) -> Array:
     if not learner.recipe.ordered:
         return np.full(DRAWS, np.inf)
     width = len(learner.layers[len(learner.layers) // 2].weights)
-    bounds = np.log([1 + CUT_SHIFT, LONGEST_CUT * width + CUT_SHIFT])
-    return np.asarray(np.floor(np.exp(random.uniform(*bounds, DRAWS))) - CUT_SHIFT).clip(1)
+    low, high = np.log([1 + CUT_SHIFT, LONGEST_CUT * width + CUT_SHIFT])
+    return np.asarray(np.floor(np.exp(random.uniform(low, high, DRAWS))) - CUT_SHIFT).clip(1)
 
 
 def _stretches(table: Tensor, draws: Tensor, width: int) -> Tensor:

@@ -8,6 +8,7 @@ from dimsweep.inference.network import Dense
 from dimsweep.networks.learner import Learner
 from dimsweep.reducers.autoencoders.coordinates import Coordinates
 from dimsweep.reducers.autoencoders.network_data import NetworkData
+from dimsweep.reducers.linear.signs import axis_signs
 
 
 def solve_exactly(learner: Learner, k: int, data: NetworkData) -> None:
@@ -40,7 +41,7 @@ def _ordered_axes(decoder: Array, coordinates: Coordinates) -> tuple[Array, Arra
     """The same span as (features, k), turned to give uncorrelated codes; and their variances."""
     variances, turn = np.linalg.eigh(decoder.T @ coordinates.covariance @ decoder)
     axes = coordinates.to_features(decoder @ turn[:, ::-1])
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(turn))])  # the sign rule of PCA
+    axes *= axis_signs(axes.T).T
     return axes, variances[::-1]
 
 
