@@ -75,7 +75,8 @@ class Section:
         chosen, store = smallest.row, self.evidence.store
         tags = {Tag.DATA: chosen.runs[0].tags[Tag.DATA], Tag.BASELINE: None}
         splits = comparability(chosen)[1]
-        runs = store.runs(list(store.experiments().values()), tags)
+        runs = store.runs_of_any_format(list(store.experiments().values()), tags)
+        runs = [run for run in runs if not run.is_from_newer_release]
         runs = [r for r in runs if r.finished and not r.is_refit and r.tags[Tag.SPLIT] in splits]
         alike = [
             row

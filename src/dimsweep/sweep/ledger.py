@@ -15,7 +15,7 @@ from dimsweep.selection.summary import Summary, summarise_by
 from dimsweep.sweep.identity import versions
 from dimsweep.sweep.planner import Planned, Planner, Setting
 from dimsweep.tracking.artifacts import is_intact
-from dimsweep.tracking.entries import MAX_KEY, storable
+from dimsweep.tracking.entries import MAX_KEY, set_tag, storable
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 from dimsweep.tracking.sweep_log import SweepAbout, SweepLog
@@ -140,16 +140,13 @@ class Ledger:
         """The tag for a new member, which takes the place of any earlier attempt."""
         tag = Tag.member_of(self.open().run.id)
         if replaced := self.members.pop(key, None):
-            self.store.client.delete_tag(replaced.id, tag)
+            set_tag(self.store, replaced, tag, None)
         return {tag: _encoded(self.places[setting.key])}
 
     def adopt(self, setting: Setting, run: Run) -> None:
         key = run.tags[Tag.KEY]
         if self.members.get(key) is not run:
-            # Not `log_batch`, whose cutting and masking could break the JSON.
-            for tag, text in self._membership(setting, key).items():
-                self.store.client.set_tag(run.id, tag, text, synchronous=True)
-                run.tags[tag] = text
+            self.open().adopt(run, self._membership(setting, key))
             self.members[key] = run
 
     def open_trial(self, setting: Setting, planned: Planned) -> TrialLog:
