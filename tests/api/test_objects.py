@@ -120,3 +120,19 @@ def test_a_wrong_object_is_refused_before_any_run(new_project, objects, message)
     with pytest.raises(InputError, match=message):
         dimsweep.run_sweep(X, Y, **objects)
     assert not list(new_project.folder.iterdir())
+
+
+def test_a_notebooks_class_keeps_its_score_and_says_why_it_has_no_model(project, monkeypatch):
+    kind = defined(CELL)["Firsts"]
+    monkeypatch.setattr(sys.modules["__main__"], "Firsts", kind, raising=False)
+    quick = "reducer=mine", "reducer.k=12", "code_bits=32", "search.tolerance=0.2"
+    result = dimsweep.find(X, Y, *quick, reducers={"mine": kind()})
+    assert result.answer.startswith("Keep 12 of 13 numbers (mine)")
+    with pytest.raises(InputError, match="Firsts is defined in a notebook"):
+        _ = result.model
+
+
+def test_a_pipeline_may_hold_a_step_that_cannot_decode(project):
+    reducers = {"mine": make_pipeline(KernelPCA(2))}
+    table = dimsweep.run_sweep(X, Y, "reducer=mine", "data.folds=null", reducers=reducers)
+    assert list(table.status) == ["finished"]

@@ -64,7 +64,7 @@ def _plain_numbers(table: Any, model: StoredModel) -> Unseen | None:
     schema, names = model.front.schema, table.column_names
     label = schema.reading.get("label")
     settings = (schema.reading.get(name) for name in ("transpose", "label_pattern", "missing"))
-    if schema.text_columns or isinstance(label, list) or any(settings):
+    if schema.text_columns or schema.column_major or isinstance(label, list) or any(settings):
         return None
     wanted = [schema.columns[at] for at in model.columns_read] if schema.columns else names
     places = {name: place for place, name in enumerate(names)}

@@ -45,7 +45,8 @@ class ForeignCoder(Coder):
     def decode(self, codes: Array) -> Array | None:
         estimator = self.archive.estimator
         # KernelPCA has the method even when it was told not to learn the inverse.
-        learnt = getattr(estimator, "fit_inverse_transform", True)
+        parts = [estimator, *(step for _, step in getattr(estimator, "steps", ()))]
+        learnt = all(getattr(part, "fit_inverse_transform", True) for part in parts)
         if learnt and hasattr(estimator, "inverse_transform"):
             rows = np.asarray(estimator.inverse_transform(codes))
             # FunctionTransformer hands a code back as it is, and calls that its inverse.

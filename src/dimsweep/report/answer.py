@@ -12,7 +12,13 @@ from dimsweep.selection.uncertainty import interval
 from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted, listed
 
-MAX_VERDICTS = 6
+NOTICEABLE = 0.002  # a difference between two scores
+VERDICT_WORDS = {
+    "passed": "passed",
+    "failed": "failed",
+    "inconclusive": "is unclear",
+    "": "was measured",
+}
 KIND_OPENINGS = {
     Kind.LABEL_FREE: "Without labels",
     Kind.SUPERVISED: "With labels",
@@ -102,6 +108,8 @@ def _what_to_keep(section: Section, answer: Recommendation, smallest: Pick) -> s
     )
     noun = "features" if row.kind is Kind.FEATURES else "numbers"
     size = f"{row.k:,.0f} of {row.features:,} {noun}{origin}"
+    if row.is_baseline:
+        size = f"all {_all_features(row)} numbers"
     if row.is_rounded:
         size += f", in {counted(round(row.code_bytes), 'byte')} a row"
     return f"Keep {size} ({_method(row)}): {_shrinkage(row)}."
@@ -128,23 +136,45 @@ def _what_to_expect(section: Section, answer: Recommendation, smallest: Pick) ->
 
 
 def _losses(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
-    if smallest.row is answer.reference.row:
-        if trade := next(iter(answer.trades.values()), None):
-            yield f"The best trade: {_offer(section, trade)}, a loss of {trade.loss.estimate:.3f}."
-    else:
-        loss, rows = smallest.loss, counted(answer.estimates[smallest.row].rows, "row")
-        against = " against the best" if answer.reference.row.is_code else ""
-        seen = f"The loss{against} is about {loss.estimate:.3f}"
-        if loss.estimate < 0.0005:
-            seen = f"No loss{against} is seen"
-        if loss.upper > answer.tolerance:
-            yield f"{seen}; {rows} can only show that it is under {min(loss.upper, 1):.3f}."
-        else:
-            yield f"{seen}; {rows} show that it is under {max(loss.upper, 0.001):.3f}."
+    if smallest.row is not answer.reference.row:
+        yield f"{_estimated_loss(section, answer, smallest)}; {_bound(answer, smallest)}."
         if answer.shown and answer.shown not in (smallest.row, answer.reference.row):
             yield f"Smallest code shown to lose under {answer.tolerance:g}: {_name(answer.shown)}."
+    elif trade := _offered_trade(answer, smallest):
+        yield f"The best trade: {_offer(section, trade)}, a loss of {trade.loss.estimate:.3f}."
     if answer.gain:
         yield f"Clearly better than no reduction: {_offer(section, answer.gain)}."
+
+
+def _offered_trade(answer: Recommendation, smallest: Pick) -> Pick | None:
+    """The one that stands in for a recommended code, where there is none."""
+    return None if smallest.row.is_code else next(iter(answer.trades.values()), None)
+
+
+def _estimated_loss(section: Section, answer: Recommendation, smallest: Pick) -> str:
+    loss = smallest.loss.estimate
+    against = " against the best" if answer.reference.row.is_code else ""
+    text = (
+        f"The loss{against} is about {loss:.3f}" if loss >= 0.0005 else f"No loss{against} is seen"
+    )
+    corrected = answer.reference.expected.value - smallest.expected.value
+    if smallest.row.final.values(on_test(section.board.metric)):
+        return f"{text} on validation rows"
+    if corrected > max(loss, 0) + NOTICEABLE:
+        return f"{text}, or {corrected:.3f} once the search's luck is taken out"
+    return text
+
+
+def _bound(answer: Recommendation, smallest: Pick) -> str:
+    estimate, upper = answer.estimates[smallest.row], smallest.loss.upper
+    evidence = counted(estimate.rows, "row")
+    if 2 * len(estimate.influences) <= estimate.rows:
+        evidence += f" in {counted(len(estimate.influences), 'group')}"
+    if upper >= 0.5:
+        return f"{evidence} are too few to set it any bound"
+    if upper > answer.tolerance:
+        return f"{evidence} can only show that it is under {upper:.3f}"
+    return f"{evidence} show that it is under {max(upper, 0.001):.3f}"
 
 
 def _offer(section: Section, pick: Pick) -> str:
@@ -155,12 +185,11 @@ def _offer(section: Section, pick: Pick) -> str:
 
 
 def _other_kinds(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
-    said = next(iter(answer.trades), None) if smallest.row is answer.reference.row else None
     for kind, opening in KIND_OPENINGS.items():
         pick, trade = answer.by_kind.get(kind), answer.trades.get(kind)
         if pick and pick.row is not smallest.row and kind is not Kind.LABEL_FREE:
             yield f"{opening} ({kind.value}): {_offer(section, pick)}."
-        elif trade and kind is not said:
+        elif trade and trade is not _offered_trade(answer, smallest):
             yield f"{opening}: none is as good. The best trade: {_offer(section, trade)}."
     if fewest := answer.fewest_bytes:
         row = fewest.row
@@ -224,7 +253,7 @@ def _contest(leads: list[Lead]) -> str:
     rivals = dict.fromkeys(row.reducer for lead in leads for row in (lead.leader, lead.runner_up))
     clauses = []
     for (leader, is_shown), run in groupby(leads, outcome):
-        first, *others = (_size(lead.leader) for lead in run)
+        first, *others = map(_size, run)
         sizes = f"{first} to {others[-1].removeprefix('k=')}" if others else first
         if leader == "neither":
             clauses.append(f"a tie at {sizes}")
@@ -235,8 +264,13 @@ def _contest(leads: list[Lead]) -> str:
     return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses)}."
 
 
-def _size(row: Row) -> str:
-    return f"k={row.k:g} in {row.code_bytes:g} bytes" if row.is_rounded else f"k={row.k:g}"
+def _size(lead: Lead) -> str:
+    row = lead.leader
+    return (
+        f"k={row.k:g} ({counted(round(row.code_bytes), 'byte')})"
+        if row.is_rounded
+        else f"k={row.k:g}"
+    )
 
 
 def _range_advice(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
@@ -267,15 +301,20 @@ def _cautions(section: Section) -> Iterator[str]:
 
 
 def _verdicts(section: Section) -> Iterator[str]:
-    checked = [
-        row
-        for row in section.board.rows
-        if row.tag_values(Tag.NOTE) and row.values("equivalence/max_angle_deg")
-    ]
-    # Settings that differ only in their classifier share one network, and so one verdict.
-    verdicts = {row.tag_values(Tag.NOTE)[0]: row for row in reversed(checked)}
-    for verdict, row in sorted(verdicts.items(), key=lambda item: item[1].k)[:MAX_VERDICTS]:
-        text = f"The linear autoencoder ({row.name}): {verdict}"
-        if (share := row.mean("equivalence/agreement")) is not None:
-            text += f" {share:.2%} of predictions agree with PCA's."
-        yield text
+    """One line on all the linear autoencoders. Each run holds its own figures."""
+    checked = [row for row in section.board.rows if row.values("equivalence/max_angle_deg")]
+    if not checked:
+        return
+    sizes: dict[str, list[str]] = {}
+    for row in sorted(checked, key=lambda row: row.k):
+        verdict = VERDICT_WORDS[[*row.tag_values(Tag.VERDICT), ""][0]]
+        sizes.setdefault(verdict, []).append(f"{row.k:g}")
+    outcomes = (f"{verdict} at k={listed(dict.fromkeys(ks))}" for verdict, ks in sizes.items())
+    angle = max(max(row.values("equivalence/max_angle_deg")) for row in checked)
+    text = (
+        f"The linear autoencoder's equivalence with PCA {', '.join(outcomes)}: "
+        f"largest angle {angle:.2g} degrees"
+    )
+    if shares := [share for row in checked for share in row.values("equivalence/agreement")]:
+        text += f", and {min(shares):.2%} of predictions agree"
+    yield f"{text}."

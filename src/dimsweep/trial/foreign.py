@@ -128,6 +128,12 @@ def _archived(estimator: Any) -> tuple[Any, str | None]:
     except Exception as error:
         name = type(estimator).__name__
         return _Unstored(None), f"skops cannot store {name}: {one_line(error)[:200]}"
+    for kind in archive.types:
+        if kind.startswith("__main__."):  # no other process could find it
+            return _Unstored(None), (
+                f"{kind.removeprefix('__main__.')} is defined in a notebook or script. "
+                "Put it in a module to get its model"
+            )
     return archive, None
 
 
