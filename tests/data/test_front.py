@@ -41,7 +41,8 @@ def test_a_narrowed_front_needs_only_its_columns(birds, tmp_path, kept):
 def test_a_narrowed_front_without_names_takes_either_width():
     front = front_of(PIXELS, Y)
     narrow = front.narrowed([40, 3, 21])
-    for data in (PIXELS, PIXELS[:, [3, 21, 40]], sparse.csr_array(PIXELS)):
+    numbered = pd.DataFrame(PIXELS)[[3, 21, 40]]
+    for data in (PIXELS, PIXELS[:, [40, 3, 21]], numbered, sparse.csr_array(PIXELS)):
         scaled = narrow.scale(narrow.schema.to_matrix(data))
         np.testing.assert_array_equal(scaled, front.scale(PIXELS)[:, [40, 3, 21]])
     assert "fractions up to 1" in narrow.doubts(PIXELS / 255)
@@ -98,3 +99,16 @@ def test_many_rows_that_lie_wholly_beside_the_training_range_are_doubted():
 
 def test_inverted_pixels_are_doubted():
     assert front_of(PIXELS, Y).doubts(255 - PIXELS)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_chosen_pixels_of_column_major_images_keep_their_place_in_the_input(named):
+    X = np.random.default_rng(0).normal(size=(40, 6))
+    data = pd.DataFrame(X).add_prefix("v") if named else X
+    source = from_arrays(data, np.arange(40) % 2, image_shape=[2, 3], column_major=True)
+    preparation = fit_preparation(source, np.arange(40))
+    narrow = Front(source.schema, preparation, Identity()).narrowed([3, 1])
+    schema = narrow.schema
+    assert [schema.name_of(position)[-1] for position in schema.positions] == ["1", "2"]
+    for given in (data, data[["v2", "v1"]] if named else X[:, [1, 2]]):
+        np.testing.assert_allclose(narrow.scale(schema.to_matrix(given)), X[:, [1, 2]], 1e-6)

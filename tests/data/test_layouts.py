@@ -52,6 +52,19 @@ def test_labels_by_a_shared_id_although_both_files_count_their_rows(save, ids, n
     assert f"joined on {name}" in source.summary
 
 
+def test_ids_that_are_spelled_otherwise_are_never_matched_by_a_wrong_position(save):
+    table = save(WIDE.assign(id=[f"s-{row}" for row in range(24)]))
+
+    def labels(spelling, step):
+        listed = pd.DataFrame({"sample": [*map(spelling.format, range(24))], "tree": Y})
+        return save(listed[::step], "y.csv")
+
+    assert_holds(load_file(table, labels_path=labels("S.{}", -1)))
+    assert_holds(load_file(table, labels_path=labels("tree{:03}", 1)))
+    with pytest.raises(InputError, match="another order and spelling, as tree000 for s-0"):
+        load_file(table, labels_path=labels("tree{:03}", -1))
+
+
 def test_one_file_of_labels_serves_groups_and_test_rows(save):
     table = WIDE.assign(sample=NAMES)
     listed = pd.DataFrame({"sample": NAMES, "label": Y, "plot": np.arange(24) // 3})[::-1]

@@ -1,5 +1,6 @@
 """Labels that are kept in a second file, and which row each of them belongs to."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -13,6 +14,7 @@ from dimsweep.inference.cells import as_number, distinct_texts
 from dimsweep.wording import counted, listed
 
 Keys = list[str | None]
+DIGITS = re.compile("[1-9][0-9]*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,23 @@ class LabelFile:
                 f"there are {counted(rows, 'row')} but {counted(len(values), 'label')} "
                 f"({self.name}), and no ID that both files share: give each row one label, {cure}"
             )
+        for ours, others in product(own.values(), theirs.values()):
+            self._check_same_order(ours, others)
         return replace(self, name=f"{self.name}, by position", values=values)
+
+    def _check_same_order(self, own: Keys, theirs: Keys) -> None:
+        """IDs such as s12 and Xs12 cannot be joined, but their numbers show the rows' order."""
+        ours, others = (
+            [" ".join(DIGITS.findall(key or "")) for key in keys] for keys in (own, theirs)
+        )
+        if _counts_rows(own) or _counts_rows(theirs) or len(set(ours)) < len(ours):
+            return
+        if ours != others and set(ours) == set(others):
+            raise InputError(
+                f"the labels ({self.name}) seem to list the same IDs in another order and "
+                f"spelling, as {theirs[others.index(ours[0])]} for {own[0]}: spell them alike in "
+                "both files, or remove that column to match rows by position"
+            )
 
     def _one_per_row(self) -> Array:
         values = np.atleast_1d(self.values.squeeze())
@@ -118,9 +136,9 @@ def _counts_rows(keys: Keys) -> bool:
 
 
 def _spelled_alike(own: Keys, theirs: Keys) -> tuple[Keys, Keys]:
-    """Both without folders, endings or leading zeros, if more then match and none collide."""
+    """Both without folders, endings, zeros in front or case, if more match and none collide."""
     best, matches = (own, theirs), len(set(own) & set(theirs))
-    for shorten in (_file_name, _stem, _unpadded):
+    for shorten in (_file_name, _stem, _unpadded, _plain):
         if matches == len(set(own)):
             break
         ours, others = ([key and shorten(key) for key in keys] for keys in (own, theirs))
@@ -141,6 +159,11 @@ def _stem(key: str) -> str:
 
 def _unpadded(key: str) -> str:
     return _stem(key).lstrip("0") or "0"
+
+
+def _plain(key: str) -> str:
+    """R turns the dashes and spaces of a name into dots."""
+    return re.sub(r"[\W_]", ".", key.casefold())
 
 
 def _taken(values: Array, positions: Array) -> Array:

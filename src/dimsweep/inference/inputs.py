@@ -27,7 +27,7 @@ class Schema(Step):
     skipped: list[int] = field(default_factory=list)
     label_position: int | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # settings for reading further files
-    needed: list[int] | None = None  # the only columns that the model reads, in rising order
+    needed: list[int] | None = None  # the only columns that the model reads
     missing: list[str] = field(default_factory=list)  # the user's own marks for a gap
     date_columns: list[int] = field(default_factory=list)  # counted in days
     vector_column: str | int | None = None  # of a table, if each cell of it is a whole row
@@ -36,6 +36,13 @@ class Schema(Step):
     def positions(self) -> Sequence[int]:
         """Where each column of `to_matrix` lies among the `width` columns of training."""
         return range(self.width) if self.needed is None else self.needed
+
+    @property
+    def needed_names(self) -> list[str] | None:
+        """The names of the columns that a table must have, if those of training had names."""
+        if self.columns is None or len(self.positions) == self.width:
+            return self.columns
+        return [self.name_of(position) for position in self.positions]
 
     def to_matrix(self, data: Any) -> Matrix:
         """Raw input (array, sparse, images, vectors, one row or DataFrame) -> (rows, positions).
@@ -86,6 +93,9 @@ class Schema(Step):
 
     def name_of(self, position: int) -> str:
         """What to call a column of the matrix: its name, or else its position in the input."""
+        if self.column_major and self.image_shape:
+            pixel = np.unravel_index(position, self.image_shape)
+            position = int(np.ravel_multi_index(pixel, self.image_shape, order="F"))
         if self.columns:
             return self.columns[position]
         for skipped in self.skipped if self.vector_column is None else ():
@@ -114,7 +124,7 @@ class Schema(Step):
                 name = names[vectors] if named else "vector"
                 raise ValueError(f"the input has {describe_unusable(unusable, name, self.width)}")
             return matrix
-        wanted = self.columns and [self.columns[position] for position in self.positions]
+        wanted = self.needed_names or self._numbered_as(names)
         if wanted and (named or set(wanted) <= set(names)):
             frame = frame.iloc[:, _by_name(wanted, names)]
         else:
@@ -136,6 +146,14 @@ class Schema(Step):
                 read = to_days if position in self.date_columns else to_numbers
                 columns.append(read(column, self.name_of(position), self.missing))
         return np.array(columns).T
+
+    def _numbered_as(self, names: list[str]) -> list[str] | None:
+        """The needed columns' numbers, if a table calls its columns by just those."""
+        counting = [*map(str, range(len(names)))]
+        if len(names) != len(self.positions) or len(names) == self.width or names == counting:
+            return None
+        numbers = [self.name_of(position) for position in self.positions]
+        return numbers if set(numbers) == set(names) else None
 
     def _vectors_in(self, frame: Any, names: list[str]) -> int | None:
         """The column whose cells are whole rows. A model of plain arrays takes one too."""
@@ -195,7 +213,11 @@ class Preparation(Step):
         return encoded if self.order is None else encoded[:, self.order]
 
     def narrowed(self, kept: Array) -> tuple["Preparation", Array]:
-        """The preparation that gives only the outputs `kept`, and the columns that it takes."""
+        """The preparation that gives only the outputs `kept`, and the columns that it takes.
+
+        Some columns of numbers are taken in the order of `kept`, so that a code is also an input.
+        Text among them, or all columns, are taken in the input's order.
+        """
         numeric = np.delete(np.arange(len(self.fill)), self.text_columns)
         sizes = [len(levels) for levels in self.levels]
         column_of = np.concatenate([numeric, np.repeat(self.text_columns, sizes)]).astype(np.int64)
@@ -205,6 +227,8 @@ class Preparation(Step):
         )
         columns = np.unique(column_of[outputs])
         text = np.flatnonzero(np.isin(columns, self.text_columns))
+        if not len(text) and len(columns) < len(self.fill):
+            columns, order = columns[order], np.arange(len(order))
         preparation = Preparation(
             self.fill[columns],
             text.tolist(),
