@@ -11,10 +11,11 @@ from sklearn.preprocessing import Normalizer
 from dimsweep.classifiers.logistic import Logistic
 from dimsweep.inference.foreign import ForeignCoder, ForeignPredictor
 from dimsweep.inference.front import Front
-from dimsweep.inference.inputs import Preparation, Schema
+from dimsweep.inference.inputs import Schema
 from dimsweep.inference.linear import ColumnChoice, Identity, Scaling
 from dimsweep.inference.model import Model
 from dimsweep.inference.neighbours import Neighbours
+from dimsweep.inference.preparation import Preparation
 from dimsweep.inference.pyfunc import Pyfunc
 from dimsweep.inference.step import load_step, save_step
 from dimsweep.reducers.linear.pca import PCA

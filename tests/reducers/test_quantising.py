@@ -79,3 +79,10 @@ def test_with_many_rows_a_byte_follows_numbers_that_depend_on_each_other():
     assert error(joint, new) < error(apart, new) / 10
     np.testing.assert_array_equal(joint.unpack(joint.pack(new)), joint.round(new))
     np.testing.assert_array_equal(joint.round(joint.round(new)), joint.round(new))
+
+
+def test_eight_bits_leave_room_for_new_rows_beyond_a_small_training_set():
+    rows = np.random.default_rng(0).normal(size=(2050, 8))
+    quantiser, new = fit_quantiser(rows[:50], 8, shared=False), rows[50:]
+    clipped = new.clip(rows[:50].min(axis=0), rows[:50].max(axis=0))
+    assert np.std(quantiser.round(new) - new) < np.std(clipped - new) / 2

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .blocks import Array, Matrix, dense, in_blocks
-from .inputs import Preparation, Schema
+from .inputs import Schema
 from .linear import Scaling
+from .preparation import Preparation
 from .profile import UnlikeTrainingWarning
 from .step import Coder, Step
 

@@ -88,11 +88,15 @@ def _joint_grid(sample: Array, columns: Array, scales: Array) -> Grid:
 
 
 def _even_grid(codes: Array, columns: Array, bits: int) -> EvenGrid:
-    low, high = (extreme(axis=0)[columns].astype(np.float64) for extreme in (codes.min, codes.max))
-    # New rows stray beyond the training rows. The finer the grid, the more room it can spare.
-    margin = (high - low) * (2 ** (bits / 2) - 16) / 64
-    spacing = (high - low + 2 * margin) / (2**bits - 1)
-    return EvenGrid(columns, bits, low - margin, np.where(spacing > 0, spacing, 1.0))
+    # New rows stray beyond the training rows. The finer the grid, the more room it can spare. Few
+    # rows need more, unless several share an extreme, which is then a bound, as 0 is for counts.
+    spare, needed = (2 ** (bits / 2) - 16) / 64, min(0.25, 15 / len(codes))
+    ends = codes.min(axis=0), codes.max(axis=0)
+    is_lone = np.array([np.count_nonzero(codes == end, axis=0) == 1 for end in ends])[:, columns]
+    low, high = np.array(ends, np.float64)[:, columns]
+    below, above = (high - low) * np.maximum(spare, needed * is_lone)
+    spacing = (high - low + below + above) / (2**bits - 1)
+    return EvenGrid(columns, bits, low - below, np.where(spacing > 0, spacing, 1.0))
 
 
 def _grid_through_zero(codes: Matrix, bits: int) -> EvenGrid:

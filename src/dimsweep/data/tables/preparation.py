@@ -5,7 +5,8 @@ import numpy as np
 from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source
 from dimsweep.data.tables.profiling import fit_profile
-from dimsweep.inference.inputs import Preparation, Schema
+from dimsweep.inference.inputs import Schema
+from dimsweep.inference.preparation import Preparation
 
 MAX_LEVELS = 100  # rarer categories get no column, like those never seen in training
 NO_TEXT = -2  # the category of a missing cell; -1 is that of an unknown one
