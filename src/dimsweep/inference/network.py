@@ -125,7 +125,8 @@ class EncoderDecoder(Encoder):
 
     def decode(self, codes: Array) -> Array:
         def rebuild(block: Array) -> Array:
-            return self.target.decode(ACTIVATIONS[self.output](through(self.decoder, block)))
+            outputs = ACTIVATIONS[self.output](through(self.decoder, block))
+            return np.asarray(self.target.decode(outputs))
 
         return in_blocks(rebuild, codes, len(self.target.offset))
 

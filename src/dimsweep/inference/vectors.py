@@ -23,7 +23,7 @@ def vector_length(column: Any) -> int:
 
 def holds_records(column: Any) -> bool:
     """Whether a pandas column holds arrays, lists or dicts rather than single values."""
-    kinds = np.ndarray | list | tuple | dict | set
+    kinds = (np.ndarray, list, tuple, dict, set)
     return column.dtype.kind == "O" and any(isinstance(c, kinds) for c in _first_cells(column))
 
 
