@@ -137,6 +137,15 @@ def test_sparse_rows_give_the_dense_answer(reducer, scaling):
     assert thin.metrics[error] == pytest.approx(dense.metrics[error], rel=1e-3)
 
 
+def test_rounded_sparse_rows_stay_sparse_and_replay():
+    candidate = Candidate(NoReduction(), Logistic(), "none", Treatment(bits=2))
+    partition = partition_of(rows := sparse.csr_array(X), Y)
+    result = outcomes_of([Trial("t", partition, [candidate])])["t"]
+    assert sparse.issparse(result.model.transform(rows))
+    replayed = result.model.predict(rows[partition.final.test])
+    np.testing.assert_array_equal(replayed, result.details["test_predicted"])
+
+
 @pytest.mark.parametrize("scaling", ["center", "none"])
 def test_a_large_mean_does_not_cost_precision_on_large_data(scaling, monkeypatch):
     monkeypatch.setattr(prepared, "FLOAT64_CELLS", 0)

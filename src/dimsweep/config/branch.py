@@ -21,7 +21,7 @@ SWEEP_KEYS = tuple(setting.name for setting in fields(SweepSettings))
 REPEAT_KEYS = ("data.seed", "seed")
 CODE_SIZE, CODE_BITS = "reducer.k", "code_bits"
 # The axes that `auto` opens, each with the value to start from. The sweep chooses the others.
-AUTOMATIC_AXES: dict[str, list[int]] = {CODE_SIZE: [1], CODE_BITS: [32, 8, 4, 2, 1]}
+AUTOMATIC_AXES: dict[str, list[int]] = {CODE_SIZE: [1], CODE_BITS: [32, 16, 8, 4, 2, 1]}
 CODE_SIZE_ALIAS = "${.k}"
 _NODES: dict[type, Any] = {int: nodes.IntegerNode, float: nodes.FloatNode, bool: nodes.BooleanNode}
 _KINDS = {

@@ -12,6 +12,7 @@ from dimsweep.selection.uncertainty import interval
 from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted, listed
 
+FEW_TO_JUDGE = 40  # held-out rows: on fewer, even a high score can be luck
 NOTICEABLE = 0.002  # a difference between two scores
 VERDICT_WORDS = {
     "passed": "passed",
@@ -92,7 +93,7 @@ def _no_better_than_guessing(section: Section, answer: Recommendation) -> str:
     allowing = f", allowing for the {tried:,} settings tried" if tried > 1 else ""
     return (
         f"On {counted(rows, 'held-out row')} the scores are no better than guessing{allowing}. "
-        "No code is recommended."
+        f"No code is recommended.{' More rows may change that.' if rows < FEW_TO_JUDGE else ''}"
     )
 
 
@@ -100,7 +101,9 @@ def _what_to_keep(section: Section, answer: Recommendation, smallest: Pick) -> s
     row = smallest.row
     if not row.is_code:
         if len(section.board.ranked) == 1 or not answer.trades:
-            return f"All {_all_features(row)} numbers are kept: no smaller code was tried."
+            return (
+                f"Nothing is reduced ({counted(row.features, 'number')} a row): no code was tried."
+            )
         which = "No code made without labels" if answer.by_kind else "No code"
         return f"{which} is as good as all {_all_features(row)} numbers."
     origin = (
@@ -258,9 +261,11 @@ def _contest(leads: list[Lead]) -> str:
         if leader == "neither":
             clauses.append(f"a tie at {sizes}")
         else:
-            clauses.append(f"{leader} leads at {sizes} ({'shown' if is_shown else 'not shown'})")
+            clauses.append(
+                f"{leader} leads at {sizes} ({'shown' if is_shown else 'not shown: it may be luck'})"
+            )
     if len(clauses) > 2 and not any(lead.is_shown for lead in leads):
-        clauses = ["the lead changes hands, and is not shown at any size"]
+        clauses = ["the lead changes hands, and may be luck at every size"]
     return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses)}."
 
 

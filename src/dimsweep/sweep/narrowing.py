@@ -11,7 +11,7 @@ from dimsweep.sweep.planner import Planner, Setting
 from dimsweep.sweep.sizes import between
 from dimsweep.tracking.records import Tag
 
-FEWER_BITS = (8, 4, 2, 1)
+FEWER_BITS, LAST_RESORT = (8, 4, 2, 1), (16,)
 
 
 def closer_sizes(planner: Planner, visited: dict[str, Setting], summary: Summary) -> list[Setting]:
@@ -60,10 +60,11 @@ def fewer_bits(planner: Planner, visited: dict[str, Setting], summary: Summary) 
         is_automatic = CODE_BITS in planner.branches[setting.branch].automatic
         if not is_automatic or not row.is_code or row.kind is not Kind.LABEL_FREE:
             continue
+        has_failed = not answer.fewest_bytes and any(each.is_rounded for each in answer.estimates)
         chosen = setting.trials[0].chosen_in(row.runs[0])
         settings += (
             planner.setting(setting.branch, setting.values | chosen | {CODE_BITS: bits})
-            for bits in FEWER_BITS
+            for bits in (LAST_RESORT if has_failed else FEWER_BITS)
         )
     return _new(settings, visited)
 

@@ -141,7 +141,7 @@ class Sweep:
         self._fit_batch(driver, self._grid)
         if not any(branch.automatic for branch in self._planner.branches):
             return
-        for propose, rounds in ((closer_sizes, NARROWING_ROUNDS), (fewer_bits, 1)):
+        for propose, rounds in ((closer_sizes, NARROWING_ROUNDS), (fewer_bits, 2)):
             for _ in range(rounds):
                 runs = [run for setting in visited.values() for run in driver.runs_of(setting)]
                 settings = propose(self._planner, visited, ledger.summary(runs=runs))

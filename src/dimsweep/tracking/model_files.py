@@ -104,7 +104,7 @@ def _example(front: Front) -> tuple[dict[str, str], Any]:
     for column in front.preparation.text_columns:
         row[column] = next(iter(categories[schema.positions[column]]), "")
     if schema.columns:
-        names = [schema.columns[position] for position in schema.positions]
+        names = schema.needed_names
         return {"type": "dataframe", "pandas_orient": "split"}, {"columns": names, "data": [row]}
     if schema.image_shape and len(row) == schema.width:
         row = np.reshape(row, schema.image_shape).tolist()

@@ -48,7 +48,7 @@ class Candidate:
         """Whether sparse rows can stay sparse all the way to a narrow code, or to the end."""
         reducer, classifier = self.reducer.traits, self.classifier.traits
         if reducer.keeps_everything:
-            return classifier.takes_sparse and not self.treatment.changes_codes
+            return classifier.takes_sparse and self.treatment.code_scaling == "none"
         return reducer.takes_sparse and (classifier.takes_sparse or not classifier.tunes_encoder)
 
     @cached_property

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dimsweep.arrays import Array
-from dimsweep.inference.blocks import blocks, is_sparse
+from dimsweep.inference.blocks import blocks, dense, is_sparse
 from dimsweep.inference.linear import Projection
 from dimsweep.inference.step import Coder
 from dimsweep.inference.threads import in_threads
@@ -21,7 +21,7 @@ def decoding_error(
         return None
 
     def squares(block: slice) -> Array:
-        misses = prepared.scaled(positions[block]) - reducer.decode(codes[block])
+        misses = dense(prepared.scaled(positions[block]) - reducer.decode(codes[block]))
         return np.asarray(np.einsum("ij,ij->j", misses, misses))
 
     parts = blocks(len(positions), prepared.width)
