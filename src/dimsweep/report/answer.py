@@ -91,9 +91,10 @@ def _all_features(row: Row) -> str:
 def _no_better_than_guessing(section: Section, answer: Recommendation) -> str:
     tried, rows = len(section.board.ranked), answer.estimates[answer.best].rows
     allowing = f", allowing for the {tried:,} settings tried" if tried > 1 else ""
+    hope = " More rows may change that." if rows < FEW_TO_JUDGE else ""
     return (
         f"On {counted(rows, 'held-out row')} the scores are no better than guessing{allowing}. "
-        f"No code is recommended.{' More rows may change that.' if rows < FEW_TO_JUDGE else ''}"
+        f"No code is recommended.{hope}"
     )
 
 
@@ -261,9 +262,8 @@ def _contest(leads: list[Lead]) -> str:
         if leader == "neither":
             clauses.append(f"a tie at {sizes}")
         else:
-            clauses.append(
-                f"{leader} leads at {sizes} ({'shown' if is_shown else 'not shown: it may be luck'})"
-            )
+            certainty = "shown" if is_shown else "not shown: it may be luck"
+            clauses.append(f"{leader} leads at {sizes} ({certainty})")
     if len(clauses) > 2 and not any(lead.is_shown for lead in leads):
         clauses = ["the lead changes hands, and may be luck at every size"]
     return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses)}."
