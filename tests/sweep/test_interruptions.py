@@ -82,7 +82,7 @@ def test_kills_at_many_moments_lose_and_double_nothing(new_project, search):
     project, chance = new_project, random.Random(len(search))
     command = ("train", "-m", "data=digits", "reducer.k=1:30", *search)
     process = project.start(*command)
-    wait_for((project.folder / "mlruns/.dimsweep/new.db").exists)  # the store is being created
+    wait_for((project.folder / "mlruns").exists)  # the store is about to be created
     for _ in range(9):
         time.sleep(chance.uniform(0, 0.25))
         process.kill()

@@ -5,7 +5,7 @@ from time import perf_counter
 
 from sklearn.base import clone
 
-from dimsweep.estimator import Context, Epoch, Lesson, Pruned, Reducer
+from dimsweep.estimator import Context, Epoch, Lesson, Reducer
 from dimsweep.trial.fits import Fit, FittedReducer, Monitor
 from dimsweep.trial.prepared import Prepared, Preparer, fits_in_memory
 from dimsweep.trial.result import Stopped
@@ -46,8 +46,7 @@ def _fit(
 ) -> list[FittedReducer | Exception]:
     """Each item of `together` holds the reducers that read the same rows."""
     members = [users for each in together for users in each]
-    if len(members) == 1 and _all_stop(members[0], None, monitor):
-        return [Pruned()]
+    monitor(members[0][0].trial, None)
     curves: dict[Fit, list[Epoch]] = {users[0]: [] for users in members}
     lessons = [_lesson(each, preparer(each[0][0]), monitor, earlier, curves) for each in together]
     started = perf_counter()
