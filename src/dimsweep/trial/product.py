@@ -15,7 +15,7 @@ from dimsweep.trial.foreign import storable_coder, storable_predictor
 from dimsweep.trial.prepared import Prepared
 from dimsweep.trial.samples import figure_samples
 
-LISTED_LOADINGS = 3000  # in all; each number of the code lists at least its ten largest
+LISTED_LOADINGS = 1500  # in all; each number of the code lists at least its ten largest
 LEADING_FEATURES = 20
 
 
