@@ -66,7 +66,7 @@ def trial_of(partition, reducer, k=4, seed=0, classifier="logistic", **settings)
     if reducer == "subclass":
         built[0] = RandomAxes(k, seed)
     key = repr((reducer, k, seed, classifier, settings))
-    return Trial(key, partition, candidates_of(config, *built, "cpu"))
+    return Trial(key, partition, candidates_of(config, *built, shape, "cpu"))
 
 
 @pytest.mark.parametrize("reducer", [*REDUCERS, "subclass", "foreign"])

@@ -13,6 +13,7 @@ from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted, listed
 
 FEW_TO_JUDGE = 40  # held-out rows: on fewer, even a high score can be luck
+TIE = 5e-5  # tables show four decimals
 NOTICEABLE = 0.002  # a difference between two scores
 VERDICT_WORDS = {
     "passed": "passed",
@@ -194,7 +195,8 @@ def _other_kinds(section: Section, answer: Recommendation, smallest: Pick) -> It
         if pick and pick.row is not smallest.row and kind is not Kind.LABEL_FREE:
             yield f"{opening} ({kind.value}): {_offer(section, pick)}."
         elif trade and trade is not _offered_trade(answer, smallest):
-            yield f"{opening}: none is as good. The best trade: {_offer(section, trade)}."
+            model = "" if kind is Kind.LABEL_FREE else f" ({kind.value})"
+            yield f"{opening}: none is as good. The best trade{model}: {_offer(section, trade)}."
     if fewest := answer.fewest_bytes:
         row = fewest.row
         yield (
@@ -247,34 +249,27 @@ def _scores(section: Section, row: Row) -> str:
 
 
 def _contest(leads: list[Lead]) -> str:
-    """Which reducer leads at which sizes."""
-
-    def outcome(lead: Lead) -> tuple[str, bool]:
-        return (
-            ("neither", False) if abs(lead.margin) < 5e-5 else (lead.leader.reducer, lead.is_shown)
-        )
-
-    rivals = dict.fromkeys(row.reducer for lead in leads for row in (lead.leader, lead.runner_up))
+    """Which reducer leads at which sizes, and where the rows show that to be more than luck."""
+    rivals = {row.reducer for lead in leads for row in (lead.leader, lead.runner_up)}
+    decided = [lead for lead in leads if lead.margin >= TIE]
     clauses = []
-    for (leader, is_shown), run in groupby(leads, outcome):
-        first, *others = map(_size, run)
-        sizes = f"{first} to {others[-1].removeprefix('k=')}" if others else first
-        if leader == "neither":
-            clauses.append(f"a tie at {sizes}")
-        else:
-            certainty = "shown" if is_shown else "not shown: it may be luck"
-            clauses.append(f"{leader} leads at {sizes} ({certainty})")
+    for leader, members in groupby(decided, lambda lead: lead.leader.reducer):
+        run = list(members)
+        shown = [lead for lead in run if lead.is_shown]
+        certainty = "not shown"
+        if shown:
+            certainty = "shown" if shown == run else f"shown at k={listed(map(_size, shown))}"
+        sizes = _size(run[0]) if len(run) == 1 else f"{_size(run[0])} to {_size(run[-1])}"
+        clauses.append(f"{leader} leads at k={sizes} ({certainty})")
     if len(clauses) > 2 and not any(lead.is_shown for lead in leads):
-        clauses = ["the lead changes hands, and may be luck at every size"]
-    return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses)}."
+        clauses = ["the lead changes hands, and is not shown at any size"]
+    return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses) or 'a tie'}."
 
 
 def _size(lead: Lead) -> str:
     row = lead.leader
     return (
-        f"k={row.k:g} ({counted(round(row.code_bytes), 'byte')})"
-        if row.is_rounded
-        else f"k={row.k:g}"
+        f"{row.k:g} in {counted(round(row.code_bytes), 'byte')}" if row.is_rounded else f"{row.k:g}"
     )
 
 

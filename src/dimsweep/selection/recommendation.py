@@ -66,12 +66,18 @@ class Recommendation:
         return self.smallest is not None
 
     @property
+    def picks(self) -> dict[str, Pick]:
+        """Each kind's smallest code, or else its best trade; but `smallest` is always as good."""
+        if not self.smallest:
+            return {}
+        offered = self.trades | self.by_kind | {Kind.LABEL_FREE: self.smallest}
+        return {kind.value: offered[kind] for kind in Kind if kind in offered}
+
+    @property
     def models(self) -> dict[str, Row]:
         """By the name that `predict` and `transform` know each by."""
         named = {"best": self.best}
-        named |= {kind.value: pick.row for kind, pick in self.by_kind.items()}
-        if self.smallest:
-            named["smallest"] = self.smallest.row
+        named |= {name: pick.row for name, pick in self.picks.items()}
         if self.fewest_bytes:
             named["smallest-bytes"] = self.fewest_bytes.row
         return named

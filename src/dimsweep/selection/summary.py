@@ -171,12 +171,6 @@ class Summary:
                 "That sweep recommends nothing, as its scores are no better than guessing. "
                 "To apply a model all the same, give a run id, or best."
             )
-        for kind, trade in recommendation.trades.items() if recommendation else ():
-            if kind.value == name:
-                raise InputError(
-                    f"That sweep has no {name}, as no such code is as good. For the best trade, "
-                    f"{trade.row.name}, give its run id: {trade.row.final.runs[0].id}."
-                )
         raise InputError(f"That sweep has no {name}. It has: {', '.join(self.model_runs)}.")
 
     @property
@@ -200,9 +194,7 @@ class Summary:
             for measure in ("k", "code_bytes", metric, on_test(metric))
             if (value := row.mean(measure)) is not None
         }
-        picks = {kind.value: pick for kind, pick in answer.by_kind.items()}
-        picks |= {"smallest": answer.smallest} if answer.smallest else {}
-        for name, pick in picks.items():
+        for name, pick in answer.picks.items():
             numbers[f"{name}/expected"] = pick.expected.value
             numbers[f"{name}/expected_low"] = pick.expected.low
             numbers[f"{name}/expected_high"] = pick.expected.high

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -90,13 +91,7 @@ class Resampler:
         units = len(estimates[0].influences)
         values = np.concatenate([estimate.rival_values for estimate in estimates])
         influences = np.vstack([estimate.rival_influences for estimate in estimates], dtype="f4").T
-        drawn = np.random.default_rng(0).poisson(1, (RESAMPLES, units)).astype(np.float32)
-        left_out = (drawn == 0).astype(np.float32)
-        inside, outside = (
-            values
-            + (weights * units / np.maximum(weights.sum(1, keepdims=True), 1) - 1) @ influences
-            for weights in (drawn, left_out)
-        )
+        inside, outside = (values + weights @ influences for weights in _reweightings(units))
         ends = np.cumsum([len(estimate.rival_values) for estimate in estimates])
         starts, draws = [0, *ends[:-1]], np.arange(RESAMPLES)[:, None]
         chosen = np.column_stack(
@@ -118,6 +113,14 @@ class Resampler:
         return Expected(
             value, max(0.0, min(float(low), plain.low)), min(1.0, max(float(high), plain.high))
         )
+
+
+@lru_cache(maxsize=1)
+def _reweightings(units: int) -> list[Array]:
+    """(draws, units) changes of weight: for the units that each draw takes, and for the rest."""
+    drawn = np.random.default_rng(0).poisson(1, (RESAMPLES, units)).astype(np.float32)
+    sides = (drawn, (drawn == 0).astype(np.float32))
+    return [side * units / np.maximum(side.sum(axis=1, keepdims=True), 1) - 1 for side in sides]
 
 
 def _student(z: float, units: int) -> float:

@@ -19,6 +19,8 @@ from dimsweep.trial.foreign import ForeignClassifier, ForeignReducer, is_native,
 
 # Both give the features a variance of 1 on average, so that one range of C suits any units.
 AUTOMATIC_SCALINGS = ("standard", "common")
+# From here a part of the rows says little about a network, and all of them cost too much twice.
+COSTLY_TRAINING_ROWS = 8000
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Built:
 
 
 def candidates_of(
-    config: dict[str, Any], reducer: Any, classifier: Any, device: str
+    config: dict[str, Any], reducer: Any, classifier: Any, shape: Shape, device: str
 ) -> list[Candidate]:
     """One for each combination of the values that the trial is to choose among."""
     treatment = Treatment(config["code_scaling"], config["code_bits"])
@@ -44,7 +46,8 @@ def candidates_of(
         treatment = Treatment()
     scalings: list[dict[str, Any]] = [{}]
     if config["scaling"] == "auto":
-        scalings = [{"scaling": scaling} for scaling in AUTOMATIC_SCALINGS]
+        is_costly = reducer.traits.by_epochs and shape.rows > COSTLY_TRAINING_ROWS
+        scalings = [{"scaling": each} for each in AUTOMATIC_SCALINGS[: 1 if is_costly else None]]
     variants = product(scalings, _variants("reducer", reducer), _variants("classifier", classifier))
     return [
         Candidate(

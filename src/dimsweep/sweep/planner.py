@@ -194,6 +194,7 @@ class Planner:
         resolved = branch.resolve(values | repeat)
         config = {key: value for key, value in resolved.items() if key not in SWEEP_KEYS}
         partition, is_refit = self._datasets.of(config["data"]), refit_with is not None
+        scored = self._datasets.shape(partition)  # a refit has the candidates that were scored
         if is_refit:
             partition = partition.for_refit()
         shape = self._datasets.shape(partition)
@@ -202,7 +203,7 @@ class Planner:
             group: build(group, config[group], config["seed"], shape, classes) for group in GROUPS
         }
         reducer, classifier = (parts[group].estimator for group in GROUPS)
-        candidates = candidates_of(config, reducer, classifier, self._plan.settings.device)
+        candidates = candidates_of(config, reducer, classifier, scored, self._plan.settings.device)
         self._check(candidates[0], partition, branch)
         metric = self._plan.settings.search.metrics[0]
         score = metric.partition("/")[2] if is_score(metric) else "f1_macro"

@@ -17,7 +17,7 @@ from dimsweep.settings.linear import SelectSettings
 from dimsweep.traits import Traits
 
 RANKS = ("f_score", "forward")
-USEFUL_K = 128
+USEFUL_K = 256
 # Shares of a column's squares that chosen columns leave, and of the labels' that it would explain.
 REDUNDANT = {np.dtype(np.float32): 1e-4, np.dtype(np.float64): 1e-9}
 NO_GAIN = 1e-7
