@@ -16,6 +16,7 @@ SUITES = {
     "sparse": "a sweep over a sparse matrix, beside an expert's script",
     "logistic": "many small fits, and sparse rows",
     "fits": "each reducer and classifier, on five generated shapes",
+    "supervised": "lda, pls and select, on the same shapes",
     "reading": "each file format",
     "commands": "each command and the Python API, on five generated shapes",
     "scale": "ten times the rows, 784 values of k, 500 trials and 5,000 runs",

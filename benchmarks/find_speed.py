@@ -8,6 +8,11 @@ from benchmarks.timing import DIMSWEEP, Workspace, print_heading, print_row, pyt
 
 FIND = (*DIMSWEEP, "find")
 PCA_ALONE = "reducer=none,pca"
+IN_PYTHON = """
+import sys, dimsweep, numpy as np
+arrays = np.load(sys.argv[1])
+dimsweep.find(arrays["X"], arrays["y"])
+"""
 
 
 def run(workspace: Workspace) -> None:
@@ -18,7 +23,7 @@ def run(workspace: Workspace) -> None:
 
 
 def on_samples(workspace: Workspace) -> None:
-    print_heading("Sample", "find, PCA alone", "GridSearchCV", "Lead", "find, every reducer")
+    print_heading("Sample", "find, PCA alone", "GridSearchCV", "Lead", "find", "dimsweep.find")
     leads = []
     for sample in samples(workspace.files, range(10, 11)):
         path = sample.saved(workspace.folder)
@@ -29,9 +34,11 @@ def on_samples(workspace: Workspace) -> None:
             peer = python("-m", "benchmarks.peers.grid_search", path, *sizes, folder=folder)
         with workspace.project() as folder:
             whole = python(*FIND, path, folder=folder)
+        with workspace.project() as folder:
+            called = python("-c", IN_PYTHON, path, folder=folder)
         leads.append(peer.seconds / ours.seconds)
         shape = f"{sample.name}, {' x '.join(map(str, sample.X.shape))}"
-        print_row(shape, ours, peer, f"{leads[-1]:.1f}x", whole)
+        print_row(shape, ours, peer, f"{leads[-1]:.1f}x", whole, called)
     print(f"\nThe lead is {mean(leads):.1f}x on average, and at least {min(leads):.1f}x.\n")
 
 

@@ -122,7 +122,7 @@ def plain(case: str, shape: Shape, k: int, longer: int = 1) -> Fit:
     return fit
 
 
-def _arrays(shape: Shape, folder: Path) -> Path:
+def arrays_file(shape: Shape, folder: Path) -> Path:
     from sklearn.decomposition import PCA
 
     path = folder / f"fit{shape.rows}x{shape.features}.npz"
@@ -168,7 +168,10 @@ def run(workspace: Workspace) -> None:
             if workspace.wants(name := f"{case}, {shape.name}") and (
                 shape.image or "conv" not in case
             ):
-                arguments, here = (case, number, _arrays(shape, workspace.folder)), workspace.folder
+                arguments, here = (
+                    (case, number, arrays_file(shape, workspace.folder)),
+                    workspace.folder,
+                )
                 print_pair(
                     name,
                     *(

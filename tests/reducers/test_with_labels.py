@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.linalg import eigh, subspace_angles
 from sklearn.covariance import ledoit_wolf_shrinkage, shrunk_covariance
 from sklearn.cross_decomposition import PLSRegression
@@ -9,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from dimsweep.errors import InputError
 from dimsweep.estimator import Context, Shape
-from dimsweep.reducers.linear import shrinking
+from dimsweep.reducers.linear import lda, shrinking
 from dimsweep.reducers.linear.lda import LDA
 from dimsweep.reducers.linear.pls import PLS
 from dimsweep.reducers.linear.select import Select
@@ -39,7 +42,7 @@ def assert_equal_but_for_signs(ours, theirs, atol):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_lda_solves_the_generalised_eigenproblem(shape, shrinkage, iterated, monkeypatch):
     if iterated:
-        monkeypatch.setattr(shrinking, "FORMED_SIDE", 0)
+        monkeypatch.setattr(lda, "shrinker_for", shrinking.ByProducts)
     X, y = labelled(*shape)
     means = np.array([X[y == each].mean(axis=0) for each in range(4)])[y]
     within = shrunk_covariance(np.cov(X - means, rowvar=False, bias=True), shrinkage)
@@ -69,9 +72,24 @@ def test_the_shrinkage_is_the_one_that_best_predicts_left_out_rows(shape):
 
 
 def test_very_large_data_takes_the_shrinkage_of_ledoit_and_wolf(monkeypatch):
-    monkeypatch.setattr(shrinking, "FORMED_SIDE", 0)
+    monkeypatch.setattr(lda, "shrinker_for", shrinking.ByProducts)
     X, y = labelled(40, 150)
     assert LDA().fit(X, y).shrinkage_ == pytest.approx(ledoit_wolf_shrinkage(X), rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_sparse", "kind"),
+    [
+        ((16_000, 3_072), False, shrinking.ByEigenvectors),
+        ((16_000, 3_072), True, shrinking.ByProducts),
+        ((20_000, 20_000), False, shrinking.ByProducts),
+    ],
+)
+def test_large_rows_are_decomposed_only_where_that_is_quicker(shape, is_sparse, kind, monkeypatch):
+    monkeypatch.setattr(kind, "__init__", lambda *arguments: None)
+    X = sparse.csr_array(shape) if is_sparse else np.broadcast_to(0.0, shape)
+    chosen = shrinking.shrinker_for(SimpleNamespace(X=X), SimpleNamespace(counts=np.ones(10)))
+    assert type(chosen) is kind
 
 
 def test_lda_of_wide_rows_does_as_well_on_new_ones_as_all_the_features():

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.linalg import eigh
 
 from dimsweep.arrays import Array
-from dimsweep.inference.blocks import dense
+from dimsweep.inference.blocks import dense, is_sparse
 from dimsweep.reducers.linear.class_sums import ClassSums
 from dimsweep.reducers.linear.moments import FORMED_SIDE, Moments
 
 SHRINKAGES = 1 / (1 + np.logspace(-2, 4, 13))  # from 0.99 to 0.0001
-LEFT_OUT_ROWS = 3000  # more than FORMED_SIDE, so that wide data leaves out every row in turn
+LEFT_OUT_ROWS = 3000  # wide data leaves out every row in turn
 TIED = 5e-4
 PROBES = 32
-TOLERANCE, MOST_STEPS = 1e-6, 500
+TOLERANCE, USUAL_STEPS, MOST_STEPS = 1e-6, 200, 500
 
 
 class Shrinker:
@@ -63,7 +63,8 @@ class ByEigenvectors(Shrinker):
         A tie goes to more shrinkage.
         """
         classes, rows = self.classes, self.rows
-        picked = np.sort(np.random.default_rng(0).permutation(rows)[:LEFT_OUT_ROWS])
+        count = rows if self._wide else LEFT_OUT_ROWS
+        picked = np.sort(np.random.default_rng(0).permutation(rows)[:count])
         targets = dense(classes.indicators[picked]) - classes.counts / rows
         if self._wide:
             scores = self._vectors * np.sqrt(rows * self._variances)
@@ -129,8 +130,13 @@ class ByProducts(Shrinker):
 
 
 def shrinker_for(moments: Moments, classes: ClassSums) -> Shrinker:
-    kind = ByProducts if min(moments.X.shape) > FORMED_SIDE else ByEigenvectors
-    return kind(moments, classes)
+    side = min(moments.X.shape)
+    # Counts of operations. With few classes, a product takes as long as reading the rows does.
+    decomposing = 10 * side**3
+    iterating = USUAL_STEPS * 4 * max(len(classes.counts), 16) * moments.X.size
+    if side <= FORMED_SIDE or (not is_sparse(moments.X) and decomposing < iterating):
+        return ByEigenvectors(moments, classes)
+    return ByProducts(moments, classes)
 
 
 def _ratio(above: Array, below: Array) -> Array:
