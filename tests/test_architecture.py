@@ -12,7 +12,7 @@ PACKAGE = ROOT / "src/dimsweep"
 # A part may import those on earlier lines, and none on its own line or later.
 LAYERS = [
     ["arrays", "disk", "settings", "traits", "wording"],
-    ["errors", "text", "metric_names", "digest", "interpreter", "inference"],
+    ["errors", "text", "metric_names", "model_names", "digest", "interpreter", "inference"],
     ["estimator", "scoring", "data", "config", "figures"],
     ["networks"],
     ["reducers"],

@@ -9,7 +9,8 @@ import yaml
 
 from dimsweep.applying.model import StoredModel, lasting_folder, read_model
 from dimsweep.errors import InputError, one_line
-from dimsweep.selection.summary import MODEL_NAMES, summarise
+from dimsweep.model_names import MODEL_NAMES
+from dimsweep.selection.summary import summarise
 from dimsweep.text import without_passwords
 from dimsweep.tracking import lookup
 from dimsweep.tracking.artifacts import model_location

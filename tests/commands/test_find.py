@@ -54,6 +54,10 @@ def test_it_finds_the_planted_size_and_expects_what_new_rows_give(project):
         assert (params["data.folds"], params["data.test"]) == ("5", "0.0")
     assert "Fitted 0 trials" in find(project, planted(300), "register=m@c")
     assert len(project.runs("sweep")) == 1
+    for name in ("smallest-features", "smallest-bytes"):
+        again = find(project, planted(300), f"search.winner={name}", "register=m@other")
+        assert "Fitted 0 trials" in again
+        assert dimsweep.load_model("models:/m@other").run_id == dimsweep.load_model(name).run_id
 
 
 def test_it_is_the_shipped_sweep_and_always_has_its_baseline(project):
@@ -171,3 +175,10 @@ def test_the_sizes_stay_within_their_limit_and_narrow_a_bracket():
     assert between(32, 64, is_shown=False) == between(32, 64, is_shown=True) == 45
     assert between(45, 64, is_shown=True) == 54
     assert between(45, 64, is_shown=False) is between(3, 4, is_shown=True) is None
+
+
+def test_a_reducer_that_is_never_among_the_first_two_is_still_named(project):
+    text = " ".join(project.sweep("reducer=lda,pls,select", "reducer.k=2").out.split())
+    assert "Of lda and pls:" in text
+    three = ("reducer=pca,truncate,linear_autoencoder", "reducer.k=2")
+    assert "Of linear_autoencoder, pca and truncate:" in " ".join(project.sweep(*three).out.split())

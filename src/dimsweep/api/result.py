@@ -12,12 +12,13 @@ from dimsweep.errors import InputError
 from dimsweep.figures import raster
 from dimsweep.figures.charts import Plot
 from dimsweep.interpreter import tuned_interpreter
+from dimsweep.model_names import MODEL_NAMES
 from dimsweep.report import tables
 from dimsweep.report.answer import sentences
 from dimsweep.report.formats import cells, records
 from dimsweep.report.gallery.curves import main_curve, told
 from dimsweep.report.plain_text import as_text
-from dimsweep.selection.summary import MODEL_NAMES, Section, Summary
+from dimsweep.selection.summary import Section, Summary
 from dimsweep.text import printable
 from dimsweep.tracking.artifacts import model_location
 

@@ -8,6 +8,7 @@ from dimsweep.config.domains import Interval
 from dimsweep.config.overrides import MAX_GRID
 from dimsweep.errors import InputError, suggestion
 from dimsweep.metric_names import OBJECTIVES, RANKING_METRICS
+from dimsweep.model_names import MODEL_NAMES
 from dimsweep.settings.sweep import SweepSettings
 
 CHOICES = {
@@ -33,7 +34,7 @@ def check_settings(settings: SweepSettings) -> None:
             raise InputError(f"{key}={value} must be above 0.")
     if not 0 <= search.tolerance < 1:
         raise InputError(f"search.tolerance={search.tolerance} must be a score, such as 0.01.")
-    for key, allowed in (("reference", ("best", "none")), ("winner", ("best", "smallest"))):
+    for key, allowed in (("reference", ("best", "none")), ("winner", MODEL_NAMES)):
         if getattr(search, key) not in allowed:
             raise InputError(f"search.{key}={getattr(search, key)} must be {' or '.join(allowed)}.")
     if settings.workers and settings.cluster:

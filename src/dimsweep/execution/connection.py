@@ -223,6 +223,8 @@ def _local_cluster(workers: int, stack: ExitStack) -> LocalCluster:
         "distributed.worker.profile.enabled": False,
     }
     stack.enter_context(dask.config.set(config))
+    # Workers need an address to stay on loopback, and that alone would start their dashboards.
+    warnings.filterwarnings("ignore", "Setting `dashboard` is discouraged")
     cluster: LocalCluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,

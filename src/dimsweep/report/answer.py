@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from dimsweep.metric_names import on_test, title
-from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.model_names import Kind
+from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.leads import Lead
 from dimsweep.selection.recommendation import Pick, Recommendation
 from dimsweep.selection.summary import FEW_ROWS, Section
@@ -125,8 +126,11 @@ def _shrinkage(row: Row) -> str:
     if times <= 1:
         return "no smaller than the input"
     if times < 1.5:
-        return f"{1 - 1 / times:.0%} smaller"
-    return f"{times:.2g} times smaller" if times < 10 else f"{times:,.0f} times smaller"
+        amount = f"{1 - 1 / times:.0%}"
+    else:
+        amount = f"{times:.2g} times" if times < 10 else f"{times:,.0f} times"
+    # The input may be kept in fewer bits itself, as pixels are.
+    return f"{amount} smaller than float32 rows" if row.is_rounded else f"{amount} smaller"
 
 
 def _what_to_expect(section: Section, answer: Recommendation, smallest: Pick) -> str:
@@ -250,20 +254,37 @@ def _scores(section: Section, row: Row) -> str:
 
 def _contest(leads: list[Lead]) -> str:
     """Which reducer leads at which sizes, and where the rows show that to be more than luck."""
-    rivals = {row.reducer for lead in leads for row in (lead.leader, lead.runner_up)}
+    rows = [row for lead in leads for row in (lead.leader, *lead.rivals)]
+    is_uneven = any(row.kind is Kind.LABEL_FREE for row in rows)
+    *others, last = sorted(
+        {
+            f"{row.reducer} (uses labels)"
+            if is_uneven and row.kind is not Kind.LABEL_FREE
+            else row.reducer
+            for row in rows
+        }
+    )
     decided = [lead for lead in leads if lead.margin >= TIE]
-    clauses = []
-    for leader, members in groupby(decided, lambda lead: lead.leader.reducer):
-        run = list(members)
-        shown = [lead for lead in run if lead.is_shown]
-        certainty = "not shown"
-        if shown:
-            certainty = "shown" if shown == run else f"shown at k={listed(map(_size, shown))}"
-        sizes = _size(run[0]) if len(run) == 1 else f"{_size(run[0])} to {_size(run[-1])}"
-        clauses.append(f"{leader} leads at k={sizes} ({certainty})")
-    if len(clauses) > 2 and not any(lead.is_shown for lead in leads):
+    stretches: dict[str, list[list[Lead]]] = {}
+    for leader, stretch in groupby(decided, lambda lead: lead.leader.reducer):
+        stretches.setdefault(leader, []).append(list(stretch))
+    clauses = [f"{leader} leads at {_where(its)}" for leader, its in stretches.items()]
+    if sum(map(len, stretches.values())) > 2 and not any(lead.is_shown for lead in leads):
         clauses = ["the lead changes hands, and is not shown at any size"]
-    return f"Of {' and '.join(sorted(rivals))}: {'; '.join(clauses) or 'a tie'}."
+    return f"Of {', '.join(others)} and {last}: {'; '.join(clauses) or 'a tie'}."
+
+
+def _where(stretches: list[list[Lead]]) -> str:
+    """One reducer's leads, in stretches of neighbouring sizes."""
+    sizes = (
+        _size(each[0]) if len(each) == 1 else f"{_size(each[0])} to {_size(each[-1])}"
+        for each in stretches
+    )
+    leads = [lead for stretch in stretches for lead in stretch]
+    certainty = "not shown"
+    if shown := [lead for lead in leads if lead.is_shown]:
+        certainty = "shown" if shown == leads else f"shown at k={listed(map(_size, shown))}"
+    return f"k={listed(sizes)} ({certainty})"
 
 
 def _size(lead: Lead) -> str:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from enum import Enum
 from functools import cached_property
 from itertools import permutations
 from math import fsum, inf
 from statistics import stdev
 
 from dimsweep.metric_names import badness
+from dimsweep.model_names import Kind
 from dimsweep.tracking.records import Run, Tag
 
 # Params that tell a setting's repeats apart.
@@ -18,14 +18,6 @@ OUTCOMES = ("failed", "pruned", "interrupted", "running", "finished")
 
 
 UNROUNDED_BYTES = 4
-
-
-class Kind(Enum):
-    """Codes that are a fair match for one another. Each value names the smallest one's model."""
-
-    LABEL_FREE = "smallest"
-    SUPERVISED = "smallest-supervised"
-    FEATURES = "smallest-features"
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ class Ranking:
     metrics: list[str] = field(default_factory=lambda: ["val/f1_macro"])
     tolerance: float = 0.01
     reference: str = "best"  # or "none": the uncompressed baseline
-    winner: str = "best"  # or "smallest": what refit and register take
+    winner: str = "best"  # or another of MODEL_NAMES: what refit and register take
     # "estimated": a code is as good if its estimated loss is within the tolerance.
     # "shown": only if the bound on its loss is.
     rule: str = "estimated"

@@ -11,8 +11,9 @@ import numpy as np
 
 from dimsweep.arrays import Array
 from dimsweep.metric_names import badness, on_test
+from dimsweep.model_names import Kind
 from dimsweep.selection.estimates import Estimate
-from dimsweep.selection.leaderboard import Board, Kind, Row
+from dimsweep.selection.leaderboard import Board, Row
 from dimsweep.selection.leads import Lead, leads
 from dimsweep.selection.ranking import Ranking
 from dimsweep.selection.uncertainty import (

@@ -10,13 +10,12 @@ from dimsweep.errors import InputError
 from dimsweep.metric_names import is_score, on_test
 from dimsweep.selection.estimates import Details, Estimate
 from dimsweep.selection.evidence import Evidence
-from dimsweep.selection.leaderboard import Board, Kind, Row, comparability, make_boards, make_rows
+from dimsweep.selection.leaderboard import Board, Row, comparability, make_boards, make_rows
 from dimsweep.selection.ranking import Ranking
 from dimsweep.selection.recommendation import Recommendation, pareto_front, recommend
 from dimsweep.tracking.records import Run, Tag
 from dimsweep.tracking.store import Store
 
-MODEL_NAMES = ("best", *(kind.value for kind in Kind), "smallest-bytes")
 FEW_ROWS = 10  # of a class among the held-out ones: its own score is then mostly luck
 CAUTIONS = {  # by the sweep's status
     "RUNNING": "This sweep has not ended, so its answer may change.",

@@ -13,7 +13,7 @@ class Search:
     metric: Any = setting("val/f1_macro", "what ranks; [val/f1_macro,k] gives the Pareto front")
     tolerance: float = setting(0.01, "the score that you would give up for a smaller code")
     reference: str = setting("best", "what a code must be as good as: best, or none (no reducer)")
-    winner: str = setting("best", "what refit and register take: best or smallest")
+    winner: str = setting("best", "what refit and register take: best, smallest, smallest-...")
     sampler: Any = setting("tpe", "any Optuna sampler: tpe, random, gp, cmaes, nsgaii, qmc, ...")
     pruner: Any = setting(
         "quartile", "quartile, none, or any Optuna pruner: median, hyperband, ..."

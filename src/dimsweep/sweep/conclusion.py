@@ -6,7 +6,8 @@ from time import time
 from typing import Protocol
 
 from dimsweep.digest import digest, source_digest
-from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.model_names import Kind
+from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.summary import Section, Summary
 from dimsweep.sweep.ledger import Ledger
 from dimsweep.tracking.artifacts import new_artifacts
@@ -27,8 +28,9 @@ class Publisher(Protocol):
 
 def rows_to_refit(section: Section, ledger: Ledger) -> list[Row]:
     """The recommended codes, or else each arm's best."""
-    if section.ranking.winner == "smallest":
-        rows = [section.models.get(kind.value) for kind in Kind]
+    if section.ranking.winner != "best":
+        names = [*(kind.value for kind in Kind), section.ranking.winner]
+        rows = map(section.models.get, names)
         return list(dict.fromkeys(row for row in rows if row))
     winners: dict[str, Row] = {}
     for row in section.board.ranked:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from dimsweep.config.branch import CODE_BITS, CODE_SIZE
 from dimsweep.digest import digest
-from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.model_names import Kind
+from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.recommendation import Recommendation
 from dimsweep.selection.summary import Summary
 from dimsweep.sweep.planner import Planner, Setting

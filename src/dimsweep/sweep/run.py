@@ -109,12 +109,13 @@ class Sweep:
         return Completed(summary, driver.journal, registered)
 
     def _register(self, store: Store, summary: Summary, name: str) -> str | None:
-        winner = summary.model_runs.get(self._settings.search.winner)
+        wanted = self._settings.search.winner
+        winner = summary.model_runs.get(wanted)
         if winner and winner.has_model:
             return register(store, winner, name)
-        reason = (
-            f"the winner has no model: {winner.why_no_model}" if winner else "there is no winner"
-        )
+        reason = f"the answer has no {wanted}"
+        if winner:
+            reason = f"the winner has no model: {winner.why_no_model}"
         self._listener.note(f"Nothing is registered as {name}, since {reason}.")
         return None
 

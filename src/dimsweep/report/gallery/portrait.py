@@ -8,6 +8,7 @@ from dimsweep.arrays import Array
 from dimsweep.figures.charts import Bars, BarSet, Confusion, Names, Plot, Strips, Trace
 from dimsweep.figures.pictures import signed_to_grey
 from dimsweep.figures.style import CLASS_COLOURS, FAINT, short_names
+from dimsweep.model_names import Kind
 from dimsweep.report.gallery.exhibit import (
     Exhibit,
     Palette,
@@ -17,7 +18,7 @@ from dimsweep.report.gallery.exhibit import (
     uncompressed,
 )
 from dimsweep.report.held_out import HeldOut
-from dimsweep.selection.leaderboard import Kind, Row
+from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.summary import Section
 from dimsweep.wording import counted, listed
 
