@@ -1,12 +1,11 @@
 """The recommendation, in sentences."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
 from dimsweep.metric_names import on_test, title
 from dimsweep.model_names import Kind
+from dimsweep.report.contest import contest
 from dimsweep.selection.leaderboard import Row
-from dimsweep.selection.leads import Lead
 from dimsweep.selection.recommendation import Pick, Recommendation
 from dimsweep.selection.summary import FEW_ROWS, Section
 from dimsweep.selection.uncertainty import interval
@@ -14,7 +13,6 @@ from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted, listed
 
 FEW_TO_JUDGE = 40  # held-out rows: on fewer, even a high score can be luck
-TIE = 5e-5  # tables show four decimals
 NOTICEABLE = 0.002  # a difference between two scores
 VERDICT_WORDS = {
     "passed": "passed",
@@ -46,7 +44,7 @@ def sentences(section: Section) -> list[str]:
         *_losses(section, answer, answer.smallest),
         *_other_kinds(section, answer, answer.smallest),
         *_best_and_baseline(section, answer, answer.smallest),
-        *map(_contest, answer.leads),
+        *map(contest, answer.leads),
         *_range_advice(section, answer, answer.smallest),
     ]
     if section.front:
@@ -250,48 +248,6 @@ def _scores(section: Section, row: Row) -> str:
         if test.has_interval:
             text += f" (95%: {test.low:.3f} to {test.high:.3f})"
     return f"{text}."
-
-
-def _contest(leads: list[Lead]) -> str:
-    """Which reducer leads at which sizes, and where the rows show that to be more than luck."""
-    rows = [row for lead in leads for row in (lead.leader, *lead.rivals)]
-    is_uneven = any(row.kind is Kind.LABEL_FREE for row in rows)
-    *others, last = sorted(
-        {
-            f"{row.reducer} (uses labels)"
-            if is_uneven and row.kind is not Kind.LABEL_FREE
-            else row.reducer
-            for row in rows
-        }
-    )
-    decided = [lead for lead in leads if lead.margin >= TIE]
-    stretches: dict[str, list[list[Lead]]] = {}
-    for leader, stretch in groupby(decided, lambda lead: lead.leader.reducer):
-        stretches.setdefault(leader, []).append(list(stretch))
-    clauses = [f"{leader} leads at {_where(its)}" for leader, its in stretches.items()]
-    if sum(map(len, stretches.values())) > 2 and not any(lead.is_shown for lead in leads):
-        clauses = ["the lead changes hands, and is not shown at any size"]
-    return f"Of {', '.join(others)} and {last}: {'; '.join(clauses) or 'a tie'}."
-
-
-def _where(stretches: list[list[Lead]]) -> str:
-    """One reducer's leads, in stretches of neighbouring sizes."""
-    sizes = (
-        _size(each[0]) if len(each) == 1 else f"{_size(each[0])} to {_size(each[-1])}"
-        for each in stretches
-    )
-    leads = [lead for stretch in stretches for lead in stretch]
-    certainty = "not shown"
-    if shown := [lead for lead in leads if lead.is_shown]:
-        certainty = "shown" if shown == leads else f"shown at k={listed(map(_size, shown))}"
-    return f"k={listed(sizes)} ({certainty})"
-
-
-def _size(lead: Lead) -> str:
-    row = lead.leader
-    return (
-        f"{row.k:g} in {counted(round(row.code_bytes), 'byte')}" if row.is_rounded else f"{row.k:g}"
-    )
 
 
 def _range_advice(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:
