@@ -119,7 +119,7 @@ def _streams(folder: Path) -> Iterator[Case]:
     schema = load_file(folder / "tall.parquet", sample=1_000).schema
 
     def ours(path: Path) -> None:
-        for content, _ in read_batches(path, Reading(**schema.reading, schema=schema)):
+        for content, _ in read_batches(path, Reading.for_model(schema, "utf-8")):
             schema.to_matrix(content.unseen(schema).data)
 
     def plain(batches: Callable[[], Iterable[pa.RecordBatch]]) -> None:

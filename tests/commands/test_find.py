@@ -6,7 +6,9 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn import metrics
+from sklearn.decomposition import NMF
 
 import dimsweep
 from dimsweep.sweep.sizes import between, ladder
@@ -154,7 +156,7 @@ def test_swept_bits_make_smallest_mean_bytes(project):
 
 def test_it_says_which_reducer_leads_and_whether_that_is_shown(project):
     text = " ".join(project.sweep("reducer=pca,truncate", "reducer.k=2,4,64").out.split())
-    assert "pca leads at k=2 to 4 (shown)" in text
+    assert "pca leads at k=2 to 4 (shown with 95% confidence)" in text
 
 
 @pytest.mark.parametrize(
@@ -182,3 +184,68 @@ def test_a_reducer_that_is_never_among_the_first_two_is_still_named(project):
     assert "Of lda and pls:" in text
     three = ("reducer=pca,truncate,linear_autoencoder", "reducer.k=2")
     assert "Of linear_autoencoder, pca and truncate:" in " ".join(project.sweep(*three).out.split())
+
+
+def test_each_file_is_read_in_its_own_encoding(project):
+    frame = planted(120, features=4).assign(city=["Köln", "Bonn", "Zürich"] * 40)
+    frame["label"] = frame.city == "Köln"
+    frame.to_csv("old.csv", index=False, encoding="cp1252")
+    frame.drop(columns="label").to_csv("new.csv", index=False)
+    project.run("train", "data=file", "data.path=old.csv", "data.encoding=cp1252", "reducer=none")
+    for source in (["new.csv"], ["old.csv", "data.encoding=cp1252"]):
+        project.run("predict", "best", *source, "--output", "labels.csv")
+        assert list(pd.read_csv("labels.csv", dtype=str).predicted) == list(map(str, frame.label))
+    assert "data.encoding" in project.run("predict", "best", "old.csv", status=2).err
+
+
+def test_equal_values_in_another_layout_get_a_model_that_reads_that_layout(project):
+    frame = planted(120, features=4)
+    X, y = frame.drop(columns="label").to_numpy(), frame.label.to_numpy(str)
+    np.save("y.npy", y)
+    for name, rows, layout in (("turned.npy", X.T, "true"), ("plain.npy", X, "false")):
+        np.save(name, rows)
+        data = (f"data.path={name}", "data.labels_path=y.npy", f"data.transpose={layout}")
+        project.run("train", "data=file", *data, "reducer=none")
+    np.save("square.npy", X[:4])
+    project.run("transform", "best", "square.npy", "--reconstruct", "--output", "rebuilt.npy")
+    np.testing.assert_allclose(np.load("rebuilt.npy"), X[:4], atol=1e-4)
+
+
+def test_a_code_of_sparse_rows_is_measured_against_their_own_bytes(project):
+    y = np.arange(300) % 3
+    X = sparse.random_array((300, 900), density=0.002, rng=0).tolil()
+    X[np.arange(300), y] = 5
+    row_bytes = 8 * X.nnz / 300
+    wide, narrow = (
+        " ".join(dimsweep.run_sweep(X.tocsr(), y, f"reducer.k={k}").attrs["answer"].split())
+        for k in (32, 2)
+    )
+    assert f"takes 128 bytes, and a sparse row of the input only about {row_bytes:.0f}." in wide
+    assert f"{row_bytes / 8:.2g} times smaller than the sparse rows" in narrow
+
+
+def test_packed_codes_are_unpacked_from_any_file_and_never_taken_for_numbers(project):
+    (frame := planted(200)).to_csv("table.csv", index=False)
+    project.run("train", "data=file", "data.path=table.csv", "reducer.k=3", "code_bits=8")
+    model = dimsweep.load_model("best")
+    for name, read in (("codes.parquet", pd.read_parquet), ("codes.csv", pd.read_csv)):
+        project.run("transform", "best", "table.csv", "--output", name)
+        cells = read(name)["code"]
+        for packed in (cells, cells.tolist(), cells.to_frame()):
+            np.testing.assert_array_equal(model.unpack(packed), model.transform(frame))
+        np.testing.assert_array_equal(model.unpack(cells[0]), model.transform(frame[:1]))
+    with pytest.raises(ValueError, match="through unpack"):
+        model.predict_codes(model.pack(frame))
+
+
+def test_groups_that_are_a_column_of_the_rows_are_no_feature(project):
+    frame = planted(120, features=4).assign(patient=[f"p{n % 30}" for n in range(120)])
+    X = frame.drop(columns="label")
+    table = dimsweep.run_sweep(X, frame.label, "reducer=none", groups=X.patient)
+    assert list(table.k) == [4]
+
+
+def test_codes_that_all_failed_are_not_called_untried(project):
+    frame = planted(120, features=4)
+    X, nmf = frame.drop(columns="label"), {"nmf": NMF()}
+    assert "every code failed" in dimsweep.find(X, frame.label, "reducer=nmf", reducers=nmf).answer

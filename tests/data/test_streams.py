@@ -70,8 +70,8 @@ def dense(matrix):
     return matrix.toarray() if sp.issparse(matrix) else matrix
 
 
-def batches(path, schema):
-    found = list(read_batches(path, Reading(**schema.reading, schema=schema)))
+def batches(path, schema, encoding="utf-8"):
+    found = list(read_batches(path, Reading.for_model(schema, encoding)))
     shares = [share for _, share in found]
     assert shares == sorted(shares) and shares[-1] == 1
     return [content.unseen(schema) for content, _ in found]
@@ -152,7 +152,8 @@ def test_rows_keep_their_numbers_past_what_is_no_row(write):
     source = load_file(path, sample=200, **settings)
     np.testing.assert_array_equal(source.features, X[source.row_numbers])
     assert "of 600 rows" in source.summary
-    np.testing.assert_array_equal(matrix_of(batches(path, source.schema), source.schema), X)
+    parts = batches(path, source.schema, "utf-16")
+    np.testing.assert_array_equal(matrix_of(parts, source.schema), X)
 
 
 @pytest.mark.parametrize("header", [True, False])

@@ -10,13 +10,14 @@ import numpy as np
 from dimsweep.applying.model import StoredModel
 from dimsweep.applying.products import PACKED_COLUMN, Batch
 from dimsweep.applying.tally import Tally
-from dimsweep.applying.writers import CODED_BY, FILE_COLUMN, HEX_PREFIX, ROW_COLUMN
+from dimsweep.applying.writers import CODED_BY, FILE_COLUMN, ROW_COLUMN
 from dimsweep.arrays import Array
 from dimsweep.data.formats import parquet_parts
 from dimsweep.data.formats.faults import blaming
 from dimsweep.data.formats.npy import read_header
 from dimsweep.data.formats.stream import block_rows
 from dimsweep.errors import InputError
+from dimsweep.inference.quantiser import as_byte_rows
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
@@ -142,9 +143,4 @@ def _keys_and_codes(batch: Any) -> tuple[Array | None, Array]:
     if batch.schema.names[-len(columns) :] != [PACKED_COLUMN]:
         numbers = [column.to_numpy(zero_copy_only=False) for column in columns]
         return keys, np.array(numbers, np.float32).T
-    cells = columns[0].to_pylist()
-    if isinstance(cells[0], str):
-        cells = [bytes.fromhex(cell.removeprefix(HEX_PREFIX)) for cell in cells]
-    if len(set(map(len, cells))) > 1:
-        raise ValueError("its codes differ in length")
-    return keys, np.frombuffer(b"".join(cells), np.uint8).reshape(len(cells), -1)
+    return keys, as_byte_rows(columns[0].to_pylist())

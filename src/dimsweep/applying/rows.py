@@ -21,10 +21,10 @@ from dimsweep.inference.blocks import Matrix, is_sparse
 GLANCE_ROWS = 24
 
 
-def row_batches(path: Path, model: StoredModel, first_row: int) -> Iterator[Batch]:
+def row_batches(path: Path, model: StoredModel, first_row: int, encoding: str) -> Iterator[Batch]:
     """Each batch's values are the matrix that the model's schema makes of its rows."""
     schema, start = model.front.schema, first_row
-    for unseen, share in _unseen_batches(path, model):
+    for unseen, share in _unseen_batches(path, model, encoding):
         count = len(unseen.names)
         if not count:
             continue
@@ -41,9 +41,11 @@ def row_batches(path: Path, model: StoredModel, first_row: int) -> Iterator[Batc
         start += count
 
 
-def _unseen_batches(path: Path, model: StoredModel) -> Iterator[tuple[Unseen, float]]:
+def _unseen_batches(
+    path: Path, model: StoredModel, encoding: str
+) -> Iterator[tuple[Unseen, float]]:
     schema = model.front.schema
-    reading = Reading(**schema.reading, schema=schema)
+    reading = Reading.for_model(schema, encoding)
     stream = open_stream(path, reading) if parquet_files(path) else None
     if stream is None:
         for content, share in read_batches(path, reading):

@@ -25,6 +25,7 @@ class Request:
     suffix: str  # of the output's format
     from_codes: bool = False  # the input holds codes, and not rows
     anyway: bool = False  # go on, however unlike the training rows the input is
+    encoding: str = "utf-8"  # of the input, if that is rows as text
 
     def coded_by(self, model: StoredModel) -> str:
         """The run whose codes the output will hold, or nothing if it holds something else."""
@@ -45,10 +46,13 @@ def apply(
     `first_row` is the number of the input's first row, if that is a part of a larger one.
     """
     tally, maker = Tally(), Maker(model, request.product, from_codes=request.from_codes)
-    read = code_batches if request.from_codes else row_batches
+    if request.from_codes:
+        batches = code_batches(source, model, first_row)
+    else:
+        batches = row_batches(source, model, first_row, request.encoding)
 
     def outputs() -> Iterator[Output]:
-        for batch in _one_ahead(read(source, model, first_row)):
+        for batch in _one_ahead(batches):
             tally.add(batch.tally)
             if not request.anyway:
                 tally.check_doubts(str(source), batch.share)

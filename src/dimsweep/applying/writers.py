@@ -11,11 +11,11 @@ from dimsweep.applying.products import Output
 from dimsweep.arrays import Array
 from dimsweep.errors import InputError
 from dimsweep.inference.blocks import blocks, dense, is_sparse
+from dimsweep.inference.quantiser import HEX_PREFIX
 from dimsweep.text import csv_text, spreadsheet_cell
 
 ROW_COLUMN, FILE_COLUMN = "row", "file"
 CODED_BY = b"dimsweep.coded_by"  # in a Parquet file's metadata: the run whose codes it holds
-HEX_PREFIX = "0x"  # without it, a spreadsheet would read the code 12e4 as a number
 # Parquet holds a description of each column of each row group in memory until the end.
 ROW_GROUP_BYTES = 16 << 20
 DENSE_CELLS = 1 << 22
@@ -117,6 +117,8 @@ def _as_safe_text(column: Any) -> Any:
 
     if pa.types.is_fixed_size_binary(column.type):
         return pa.array([HEX_PREFIX + code.hex() for code in column.to_pylist()], pa.string())
+    if pa.types.is_boolean(column.type):  # as the classes are spelled everywhere else
+        return pa.array(["False", "True"]).take(column.cast(pa.int8()))
     if not pa.types.is_string(column.type):
         return column
     coded = column.dictionary_encode()

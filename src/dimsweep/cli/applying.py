@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dimsweep.applying.tally import Tally
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".npy", ".npz")
+ENCODING = "data.encoding"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def parser_for(command: str, description: str) -> ArgumentParser:
         "settings",
         nargs="*",
         metavar="KEY=VALUE",
-        help="workers=N or cluster=ADDRESS, to share out the parts of a Parquet folder",
+        help="data.encoding=NAME, for text that is not UTF-8; workers=N or cluster=ADDRESS, to "
+        "share out the parts of a Parquet folder",
     )
     add(
         "-o",
@@ -66,14 +68,16 @@ def apply(options: Namespace, product: "Product") -> Applied:
     from dimsweep.applying.stream import Request
     from dimsweep.models import load_model
 
-    source, where = Path(options.input).expanduser(), _where(options.settings)
+    source, settings = Path(options.input).expanduser(), _settings(options.settings)
+    where = _where(settings)
     output = Path(options.output).expanduser() if options.output else None
     in_parts = _is_written_in_parts(source, options.output, where)
     suffix = _checked_suffix(source, output, in_parts=in_parts)
     if output and not in_parts:
         writing.check_replaceable(output, force=options.force)
     model = load_model(options.model)
-    request = Request(product, suffix, _holds_codes(source, model, options), options.anyway)
+    from_codes, encoding = _holds_codes(source, model, options), settings.get(ENCODING, "utf-8")
+    request = Request(product, suffix, from_codes, options.anyway, encoding)
     try:
         with _interrupted_by_sigterm():
             if output and in_parts:
@@ -95,24 +99,29 @@ def say(text: str) -> None:
     print(printable(without_passwords(text)), file=sys.stderr)
 
 
-def _where(words: list[str]) -> int | str | None:
-    """A number of local workers, a scheduler's address, or None."""
-    if not words:
-        return None
+def _settings(words: list[str]) -> dict[str, str]:
+    settings = {}
     for word in words:
-        if word.partition("=")[0] not in ("workers", "cluster"):
+        key, _, value = word.partition("=")
+        settings[key] = value
+        if key not in ("workers", "cluster", ENCODING):
             raise InputError(
-                f"'{word}' is not workers=N or cluster=ADDRESS. Give one input, and name the "
-                "output with --output."
+                f"'{word}' is not workers=N, cluster=ADDRESS or {ENCODING}=NAME. Give one input, "
+                "and name the output with --output."
             )
-    if len(words) > 1:
+    return settings
+
+
+def _where(settings: dict[str, str]) -> int | str | None:
+    """A number of local workers, a scheduler's address, or None."""
+    if "workers" not in settings:
+        return settings.get("cluster")
+    if "cluster" in settings:
         raise InputError("Give workers=N or cluster=ADDRESS, not both.")
-    key, _, value = words[0].partition("=")
-    if key == "cluster":
-        return value
-    if not value.isdecimal() or int(value) < 1:
-        raise InputError(f"{words[0]} must be a whole number, 1 or more.")
-    return int(value)
+    workers = settings["workers"]
+    if not workers.isdecimal() or int(workers) < 1:
+        raise InputError(f"workers={workers} must be a whole number, 1 or more.")
+    return int(workers)
 
 
 def _is_written_in_parts(source: Path, output: str | None, where: int | str | None) -> bool:

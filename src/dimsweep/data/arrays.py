@@ -49,14 +49,21 @@ def from_arrays(
     if groups is not None and reading.group is not None:
         raise InputError("groups= and data.group both name the groups: leave one out")
     name = getattr(y, "name", None)
-    dropped = name in np.atleast_1d(np.asarray(reading.drop, dtype=object))
-    if not dropped and name in getattr(X, "columns", ()) and X[name].equals(y):
+    dropped = [key for key in np.ravel(np.asarray(reading.drop, object)) if key is not None]
+    if name not in dropped and _is_column_of(X, y):
         raise InputError(f"X still holds the label {name!r}: drop that column")
+    if _is_column_of(X, groups) and groups.name not in dropped:  # as with data.group
+        reading = replace(reading, drop=[*dropped, str(groups.name)])
     samples = sample_of(_samples(X, y, groups, reading), reading.sample)
     samples = replace(samples, label_name=None if name is None else str(name))
     if test is not None:
         samples = _with_test(samples, test, reading)
     return build_source("arrays", samples)
+
+
+def _is_column_of(X: Any, values: Any) -> bool:
+    name = getattr(values, "name", None)
+    return name is not None and name in getattr(X, "columns", ()) and bool(X[name].equals(values))
 
 
 def _samples(X: Any, y: Any, groups: Any, reading: Reading) -> Samples:

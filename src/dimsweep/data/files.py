@@ -86,10 +86,10 @@ def _label_array(content: Variables, reading: Reading, file: str) -> LabelFile:
 def _read_test(path: Path, samples: Samples, reading: Reading, own_labels: bool) -> Unseen:
     """Without `own_labels`, the training rows' file of labels serves if it lists these rows too."""
     schema, file = samples.schema, reading.labels
-    test = read_unseen(path, schema)
+    test = read_unseen(path, schema, reading.encoding)
     if file is None and (samples.groups is None or test.groups is not None):
         return test
-    content = read(path, Reading(**schema.reading, schema=schema))
+    content = read(path, Reading.for_model(schema, reading.encoding))
     if own_labels:
         return _labelled(content, test, reading)
     with suppress(InputError):

@@ -1,7 +1,7 @@
 """The settings for reading a file, and what a reader hands back."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from dimsweep.data.label_file import LabelFile
 from dimsweep.data.samples import Samples, Unseen
@@ -30,6 +30,11 @@ class Reading(ReadingSettings):
         if self.resize is not None and (len(self.resize) != 2 or min(self.resize) < 1):
             raise InputError(f"data.resize={list(self.resize)} must be [height,width] in pixels")
 
+    @classmethod
+    def for_model(cls, schema: Schema, encoding: str) -> Self:
+        """Later input is read as the training input was, but each file has its own encoding."""
+        return cls(**schema.reading | {"encoding": encoding}, schema=schema)
+
     @property
     def missing_marks(self) -> frozenset[str]:
         """`data.missing` as the text of cells."""
@@ -38,8 +43,7 @@ class Reading(ReadingSettings):
 
     def remembered(self, **found: Any) -> dict[str, Any]:
         """The settings that a model keeps for later files, with those that were `found`."""
-        given = {"header": self.header, "decimal": self.decimal, "encoding": self.encoding}
-        return given | found
+        return {"header": self.header, "decimal": self.decimal} | found
 
     def refuse(self, kind: str, *settings: str) -> None:
         """Stop if one of these was given, which would otherwise be ignored."""

@@ -15,9 +15,9 @@ from dimsweep.inference.inputs import Schema
 from dimsweep.wording import counted, listed
 
 
-def read_unseen(path: str | Path, schema: Schema) -> Unseen:
+def read_unseen(path: str | Path, schema: Schema, encoding: str = "utf-8") -> Unseen:
     path = Path(path).expanduser()
-    unseen = read(path, Reading(**schema.reading, schema=schema)).unseen(schema)
+    unseen = read(path, Reading.for_model(schema, encoding)).unseen(schema)
     if not len(unseen.names):
         raise InputError(f"{path} has no rows of data")
     try:

@@ -10,7 +10,7 @@ import numpy as np
 from .blocks import Array, Matrix, dense, in_blocks, is_sparse
 from .front import Front
 from .linear import ColumnChoice, Identity
-from .quantiser import Quantiser
+from .quantiser import Quantiser, as_byte_rows
 from .step import Coder, Predictor, Step
 
 FORMAT = 1
@@ -88,7 +88,7 @@ class Model(Step):
 
     def unpack(self, packed: Any) -> Array:
         """(rows, code_bytes) bytes -> (rows, k) float32: the codes that `transform` gives."""
-        given = np.atleast_2d(np.asarray(packed))
+        given = as_byte_rows(packed)
         if given.ndim != 2 or given.shape[1] != self.code_bytes:
             raise ValueError(
                 f"the model packs a row into {self.code_bytes} bytes, "
@@ -144,6 +144,8 @@ class Model(Step):
             raise ValueError(
                 f"the model's codes have {self.k} numbers, but the input has shape {numbers.shape}"
             )
+        if self.quantiser and numbers.dtype == np.uint8 and self.code_bytes == self.k:
+            raise ValueError("these look like packed codes: pass them through unpack first")
         numbers = numbers.astype(np.float64)
         if not np.isfinite(numbers.data if is_sparse(numbers) else numbers).all():
             raise ValueError("the codes have missing or infinite numbers")

@@ -2,11 +2,31 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .blocks import Array, Matrix, blocks, dense, in_blocks, is_sparse, with_entries
 from .step import Step
+
+HEX_PREFIX = "0x"  # of a packed code as text; without it, a spreadsheet would read 12e4 as a number
+
+
+def as_byte_rows(packed: Any) -> Array:
+    """Packed codes as (rows, bytes). A row may also be `bytes` or hexadecimal, as in a file."""
+    cells = [packed] if isinstance(packed, bytes | str) else packed
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "S":  # its cells lose their last zeros
+        return np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
+    table = np.asarray(cells, dtype=object if isinstance(cells, list | tuple) else None)
+    if not table.size or not isinstance(table.flat[0], bytes | str):
+        return np.atleast_2d(np.asarray(packed))
+    rows = [
+        bytes.fromhex(cell.removeprefix(HEX_PREFIX)) if isinstance(cell, str) else cell
+        for cell in table.flat
+    ]
+    if len(set(map(len, rows))) > 1:
+        raise ValueError("the codes differ in length")
+    return np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
 
 
 @dataclass(frozen=True, eq=False)

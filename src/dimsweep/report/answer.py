@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dimsweep.metric_names import on_test, title
 from dimsweep.model_names import Kind
 from dimsweep.report.contest import contest
+from dimsweep.report.shrinkage import shrinkage
 from dimsweep.selection.leaderboard import Row
 from dimsweep.selection.recommendation import Pick, Recommendation
 from dimsweep.selection.summary import FEW_ROWS, Section
@@ -13,6 +14,7 @@ from dimsweep.tracking.records import Tag
 from dimsweep.wording import counted, listed
 
 FEW_TO_JUDGE = 40  # held-out rows: on fewer, even a high score can be luck
+SEEN = 0.0005  # a loss is given to three decimals
 NOTICEABLE = 0.002  # a difference between two scores
 VERDICT_WORDS = {
     "passed": "passed",
@@ -102,9 +104,8 @@ def _what_to_keep(section: Section, answer: Recommendation, smallest: Pick) -> s
     row = smallest.row
     if not row.is_code:
         if len(section.board.ranked) == 1 or not answer.trades:
-            return (
-                f"Nothing is reduced ({counted(row.features, 'number')} a row): no code was tried."
-            )
+            why = "every code failed" if section.board.tally["failed"] else "no code was tried"
+            return f"Nothing is reduced ({counted(row.features, 'number')} a row): {why}."
         which = "No code made without labels" if answer.by_kind else "No code"
         return f"{which} is as good as all {_all_features(row)} numbers."
     origin = (
@@ -116,19 +117,7 @@ def _what_to_keep(section: Section, answer: Recommendation, smallest: Pick) -> s
         size = f"all {_all_features(row)} numbers"
     if row.is_rounded:
         size += f", in {counted(round(row.code_bytes), 'byte')} a row"
-    return f"Keep {size} ({_method(row)}): {_shrinkage(row)}."
-
-
-def _shrinkage(row: Row) -> str:
-    times = row.unrounded_input_bytes / row.code_bytes
-    if times <= 1:
-        return "no smaller than the input"
-    if times < 1.5:
-        amount = f"{1 - 1 / times:.0%}"
-    else:
-        amount = f"{times:.2g} times" if times < 10 else f"{times:,.0f} times"
-    # The input may be kept in fewer bits itself, as pixels are.
-    return f"{amount} smaller than float32 rows" if row.is_rounded else f"{amount} smaller"
+    return f"Keep {size} ({_method(row)}): {shrinkage(row)}."
 
 
 def _what_to_expect(section: Section, answer: Recommendation, smallest: Pick) -> str:
@@ -161,14 +150,13 @@ def _offered_trade(answer: Recommendation, smallest: Pick) -> Pick | None:
 def _estimated_loss(section: Section, answer: Recommendation, smallest: Pick) -> str:
     loss = smallest.loss.estimate
     against = " against the best" if answer.reference.row.is_code else ""
-    text = (
-        f"The loss{against} is about {loss:.3f}" if loss >= 0.0005 else f"No loss{against} is seen"
-    )
+    text = f"The loss{against} is about {loss:.3f}" if loss >= SEEN else f"No loss{against} is seen"
     corrected = answer.reference.expected.value - smallest.expected.value
     if smallest.row.final.values(on_test(section.board.metric)):
         return f"{text} on validation rows"
     if corrected > max(loss, 0) + NOTICEABLE:
-        return f"{text}, or {corrected:.3f} once the search's luck is taken out"
+        link = "or" if loss >= SEEN else "but expect"
+        return f"{text}, {link} {corrected:.3f} once the search's luck is taken out"
     return text
 
 
@@ -199,16 +187,17 @@ def _other_kinds(section: Section, answer: Recommendation, smallest: Pick) -> It
         elif trade and trade is not _offered_trade(answer, smallest):
             model = "" if kind is Kind.LABEL_FREE else f" ({kind.value})"
             yield f"{opening}: none is as good. The best trade{model}: {_offer(section, trade)}."
+    code = f"The code of {smallest.row.reducer}"
     if fewest := answer.fewest_bytes:
         row = fewest.row
         yield (
-            f"The first can be stored in {counted(round(row.code_bytes), 'byte')} a row "
+            f"{code} can be stored in {counted(round(row.code_bytes), 'byte')} a row "
             f"(smallest-bytes: code_bits={row.params['code_bits']}), with {_score_name(section)} "
-            f"{fewest.expected.value:.3f}: {_shrinkage(row)}."
+            f"{fewest.expected.value:.3f}: {shrinkage(row)}."
         )
     elif section.ranking.rounds_last and any(row.is_rounded for row in answer.estimates):
         size = counted(round(smallest.row.code_bytes), "byte")
-        yield f"The first takes {size} a row: with fewer bits it loses too much."
+        yield f"{code} takes {size} a row: with fewer bits it loses too much."
 
 
 def _best_and_baseline(section: Section, answer: Recommendation, smallest: Pick) -> Iterator[str]:

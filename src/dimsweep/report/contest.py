@@ -27,7 +27,7 @@ def contest(leads: list[Lead]) -> str:
         stretches.setdefault(leader, []).append(list(stretch))
     clauses = [f"{leader} leads at {_where(its)}" for leader, its in stretches.items()]
     if sum(map(len, stretches.values())) > 2 and not any(lead.is_shown for lead in leads):
-        clauses = ["the lead changes hands, and is not shown at any size"]
+        clauses = ["the lead changes hands, and at each size it could be luck"]
     return f"Of {', '.join(others)} and {last}: {'; '.join(clauses) or 'a tie'}."
 
 
@@ -38,9 +38,11 @@ def _where(stretches: list[list[Lead]]) -> str:
         for each in stretches
     )
     leads = [lead for stretch in stretches for lead in stretch]
-    certainty = "not shown"
+    certainty = "could be luck"
     if shown := [lead for lead in leads if lead.is_shown]:
-        certainty = "shown" if shown == leads else f"shown at k={listed(map(_size, shown))}"
+        certainty = "shown with 95% confidence"
+        if shown != leads:
+            certainty += f" at k={listed(map(_size, shown))}"
     return f"k={listed(sizes)} ({certainty})"
 
 

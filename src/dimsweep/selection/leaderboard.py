@@ -17,7 +17,7 @@ NOT_SETTINGS = {"seed", "data.seed", "data.fold", "refit"}
 OUTCOMES = ("failed", "pruned", "interrupted", "running", "finished")
 
 
-UNROUNDED_BYTES = 4
+UNROUNDED_BYTES = POSITION_BYTES = 4
 
 
 @dataclass(eq=False)
@@ -61,6 +61,12 @@ class Row:
     @property
     def unrounded_input_bytes(self) -> int:
         return UNROUNDED_BYTES * self.features
+
+    @property
+    def sparse_input_bytes(self) -> float | None:
+        """What a row takes as values and their positions, if the input is sparse."""
+        entries = self.mean("data/entries_per_row")
+        return None if entries is None else entries * (UNROUNDED_BYTES + POSITION_BYTES)
 
     @property
     def largest_k(self) -> int:

@@ -29,6 +29,8 @@ NUMERICAL_LIBRARIES = {
     "torch": "torch",
     "pytorch_lightning": "pytorch-lightning",
 }
+# Settings that say where values lie, and not what they mean.
+PLACES_IN_A_FILE = ("features", "label", "group")
 _installed = cache(packages_distributions)
 _version = cache(version)
 
@@ -75,9 +77,14 @@ def setting_key(
     # Where the data lies is left out: its content is in the fingerprint.
     named = {group: option for group, option in options.items() if group != "data"}
     recipe = {key: value for key, value in config.items() if key not in ("data", "seed")}
-    return digest(
-        named, recipe, score, partition.settled, partition.source.fingerprint, code.digest
-    )
+    source = partition.source
+    # A model reads later files as its own were read, so one of equal values is no stand-in.
+    reading = {
+        name: value
+        for name, value in source.schema.reading.items()
+        if value is not None and name not in PLACES_IN_A_FILE
+    }
+    return digest(named, recipe, score, partition.settled, source.fingerprint, reading, code.digest)
 
 
 def trial_key(setting: str, config: dict[str, Any], partition: Partition, *, refit: bool) -> str:

@@ -36,7 +36,7 @@ NARROWING_ROUNDS = 6  # to climb to sizes that the ladder left out, and then to 
 class Completed:
     summary: Summary
     journal: Path
-    registered: str | None
+    registered: str | None  # its URI, and which of the models it is
 
 
 class Sweep:
@@ -112,7 +112,7 @@ class Sweep:
         wanted = self._settings.search.winner
         winner = summary.model_runs.get(wanted)
         if winner and winner.has_model:
-            return register(store, winner, name)
+            return f"{register(store, winner, name)} ({wanted})"
         reason = f"the answer has no {wanted}"
         if winner:
             reason = f"the winner has no model: {winner.why_no_model}"

@@ -9,6 +9,7 @@ from dimsweep import scoring
 from dimsweep.arrays import Array
 from dimsweep.data.dataset import Source
 from dimsweep.data.splits.partition import Partition
+from dimsweep.inference.blocks import is_sparse
 from dimsweep.metric_names import class_metrics
 from dimsweep.scoring import Predictions
 from dimsweep.trial.fits import Fitted
@@ -41,6 +42,8 @@ def assemble(
         "data/encoded_features": product.encoded_features,
         "data/classes": len(names),
     }
+    if is_sparse(source.features):
+        metrics["data/entries_per_row"] = source.features.size / len(source.labels)
     details = {"classes": np.array(names), **product.details}
     sides: dict[str, tuple[Array, Predictions]] = {}
     if folds:

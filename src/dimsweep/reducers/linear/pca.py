@@ -19,6 +19,7 @@ from dimsweep.traits import Traits
 DEFAULT_VARIANCE = 0.9
 # On large sparse data, all the axes would take as much memory as the dense matrix.
 SPARSE_K, MOST_SPARSE_AXES = 128, 1024
+USEFUL_SPARSE_K = 512  # a wider code takes many times the bytes of the sparse row itself
 
 
 class PCA(PCASettings, Reducer):
@@ -27,6 +28,10 @@ class PCA(PCASettings, Reducer):
     traits = Traits(nested=True, decodes=True, takes_sparse=True)
     size_settings = ("k", "variance", "elbow")
     spectrum_: Spectrum
+
+    def useful_k(self, shape: Shape) -> int:
+        largest = self.largest_k(shape)
+        return min(largest, USEFUL_SPARSE_K) if shape.sparse else largest
 
     def settle(self, shape: Shape) -> dict[str, Any]:
         rules = (self.k is not None) + (self.variance is not None) + bool(self.elbow)

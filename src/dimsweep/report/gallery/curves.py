@@ -78,7 +78,7 @@ def rounding_curve(section: Section, palette: Palette) -> Iterator[Exhibit]:
     fewest = answer.fewest_bytes.row if answer.fewest_bytes else chosen
     plot = _plot(section, traces, BYTES_TITLE, _spot(section, "fewest bytes", fewest, _bytes))
     bits = sorted({int(row.params["code_bits"]) for row in (chosen, *rows)})
-    caption = f"{name_of(chosen)}, with {listed(bits)} bits for each number, from left to right."
+    caption = f"{name_of(chosen)}, with {listed(bits)} bits for each number. A row is whole bytes."
     yield Exhibit("score_vs_bytes", "Score against bytes", caption, told(plot), plot)
 
 
