@@ -1,6 +1,6 @@
 """The settings for reading a file, and what a reader hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 from dimsweep.data.label_file import LabelFile
@@ -33,7 +33,7 @@ class Reading(ReadingSettings):
     @classmethod
     def for_model(cls, schema: Schema, encoding: str) -> Self:
         """Later input is read as the training input was, but each file has its own encoding."""
-        return cls(**schema.reading | {"encoding": encoding}, schema=schema)
+        return replace(cls(**schema.reading, schema=schema), encoding=encoding)
 
     @property
     def missing_marks(self) -> frozenset[str]:
