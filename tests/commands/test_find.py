@@ -181,7 +181,7 @@ def test_the_sizes_stay_within_their_limit_and_narrow_a_bracket():
 
 def test_a_reducer_that_is_never_among_the_first_two_is_still_named(project):
     text = " ".join(project.sweep("reducer=lda,pls,select", "reducer.k=2").out.split())
-    assert "Of lda and pls:" in text
+    assert "With labels, of lda and pls:" in text
     three = ("reducer=pca,truncate,linear_autoencoder", "reducer.k=2")
     assert "Of linear_autoencoder, pca and truncate:" in " ".join(project.sweep(*three).out.split())
 

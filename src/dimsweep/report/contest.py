@@ -12,11 +12,11 @@ TIE = 5e-5  # tables show four decimals
 def contest(leads: list[Lead]) -> str:
     """It also says where the rows show a lead to be more than luck."""
     rows = [row for lead in leads for row in (lead.leader, *lead.rivals)]
-    is_uneven = any(row.kind is Kind.LABEL_FREE for row in rows)
+    has_label_free = any(row.kind is Kind.LABEL_FREE for row in rows)
     *others, last = sorted(
         {
             f"{row.reducer} (uses labels)"
-            if is_uneven and row.kind is not Kind.LABEL_FREE
+            if has_label_free and row.kind is not Kind.LABEL_FREE
             else row.reducer
             for row in rows
         }
@@ -28,7 +28,8 @@ def contest(leads: list[Lead]) -> str:
     clauses = [f"{leader} leads at {_where(its)}" for leader, its in stretches.items()]
     if sum(map(len, stretches.values())) > 2 and not any(lead.is_shown for lead in leads):
         clauses = ["the lead changes hands, and at each size it could be luck"]
-    return f"Of {', '.join(others)} and {last}: {'; '.join(clauses) or 'a tie'}."
+    opening = "Of" if has_label_free else "With labels, of"
+    return f"{opening} {', '.join(others)} and {last}: {'; '.join(clauses) or 'a tie'}."
 
 
 def _where(stretches: list[list[Lead]]) -> str:
