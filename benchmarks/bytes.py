@@ -1,10 +1,11 @@
-"""Fashion-MNIST in a few bytes a row, beside Faiss. It needs `pip install faiss-cpu`.
+"""Fashion-MNIST in a few bytes a row, beside Faiss if `faiss-cpu` is installed.
 
 Each side compresses the centred pixels, and the same logistic regression reads the rounded code.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from time import perf_counter
 
 import numpy as np
@@ -45,6 +46,8 @@ def candidates(train: np.ndarray, size: int) -> Iterator[tuple[str, Callable[[],
     for bits, shared in ((4, False), (max(1, 8 * size // WIDEST), True)):
         name = f"dimsweep, k={8 * size // bits} code_bits={bits} share_bits={str(shared).lower()}"
         yield name, partial(ours, train, size, bits, shared=shared)
+    if not find_spec("faiss"):
+        return
     scalar = [f"PCA{8 * size // bits},SQ{bits}" for bits in (8, 4)]
     for description in (*scalar, f"OPQ{size}_{8 * size},PQ{size}np"):
         yield f"Faiss, {description}", partial(theirs, train, size, description)
@@ -54,6 +57,8 @@ def run(workspace: Workspace) -> None:
     arrays = np.load(fashion_mnist(workspace.folder))
     mean = arrays["x_train"].mean(axis=0)
     train, test = ((arrays[side] - mean).astype(np.float32) for side in ("x_train", "x_test"))
+    if not find_spec("faiss"):
+        print("Faiss's rows need: pip install faiss-cpu\n")
     print_heading("Bytes", "Method", "Test accuracy", "Time to fit")
     for size in SIZES:
         for name, fit in candidates(train, size):
